@@ -1,0 +1,156 @@
+"""A whole analysis: each outcome on its own, so that one bad outcome does not stop the rest."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from operator import attrgetter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contrastkit.analysis.outcome import Analyst
+from contrastkit.analysis.sample import Sampler
+from contrastkit.config.spec import ClaimSpec, DatasetSpec, ModelSpec
+from contrastkit.config.text import only_match
+from contrastkit.data.dataset import Dataset, prepare, request_for
+from contrastkit.data.read import read_table
+from contrastkit.data.table import Table
+from contrastkit.errors import InputError, Key, Problem, Problems, quote, suggestion
+from contrastkit.model.inference import benjamini_hochberg
+from contrastkit.model.neutral import FAMILIES
+from contrastkit.parallel import parallel_map
+from contrastkit.results import AnalysisResult, OutcomeResult
+from contrastkit.version import __version__
+
+_OUTCOMES_WORTH_FORKING = 6
+_SAME_TEST: dict[str, Callable[[Any], Hashable]] = {
+    "fits": attrgetter("scheme"),
+    "anova": attrgetter("type", "term"),
+    "coefficients": attrgetter("scheme", "term", "label"),
+}
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {"contrastkit": __version__} | {
+        name: version(name) for name in ("numpy", "scipy", "statsmodels")
+    }
+
+
+@dataclass
+class Analysis:
+    name: str
+    spec: ModelSpec
+    dataset: DatasetSpec
+    confidence: float
+    key: Key = ()
+    dataset_key: Key = ()
+    """Where the two specs stand in the config."""
+
+    def read(self, path: Path) -> Dataset:
+        problems = Problems()
+        with problems.gather(*self.dataset_key):
+            table = read_table(path, self.dataset, request_for(self.spec, self.dataset))
+        problems.raise_any()
+        return self.prepare(table)
+
+    def prepare(self, table: Table) -> Dataset:
+        return prepare(table, self.spec, self.dataset, (self.key, self.dataset_key))
+
+    def _analyst(self, data: Dataset) -> Analyst:
+        own, *others = (f"{name} {number}" for name, number in versions().items())
+        sampler = Sampler(data, self.spec, FAMILIES[self.spec.family])
+        return Analyst(sampler, self.confidence, f"{own} (with {', '.join(others)})")
+
+    def _placed(self, error: InputError, outcome: str) -> list[Problem]:
+        return [
+            Problem(
+                p.message if p.key else f"outcome {quote(outcome)}: {p.message}",
+                (*self.key, *p.key),
+            )
+            for p in error.problems
+        ]
+
+    def _claims(self, outcomes: list[str]) -> dict[str, list[tuple[int, ClaimSpec]]]:
+        by_outcome: dict[str, list[tuple[int, ClaimSpec]]] = {name: [] for name in outcomes}
+        problems = Problems()
+        for index, claim in enumerate(self.spec.claims):
+            typed = claim.outcome or (outcomes[0] if len(outcomes) == 1 else "")
+            if name := only_match(typed, outcomes):
+                by_outcome[name].append((index, claim))
+            else:
+                what = (
+                    f"{quote(typed)} is not an outcome."
+                    if typed
+                    else "say which `outcome` it is about."
+                )
+                problems.add(
+                    f"{what} {suggestion(typed, outcomes)}", *self.key, "claims", index, "outcome"
+                )
+        problems.raise_any()
+        return by_outcome
+
+    def problems(self, data: Dataset) -> list[Problem]:
+        """What would stop this analysis or any of its outcomes."""
+        problems, analyst = (
+            Problems(p for found in data.failed.values() for p in found),
+            self._analyst(data),
+        )
+        with problems.gather():
+            self._claims(data.outcome_names)
+        for name in data.outcomes:
+            try:
+                analyst.prepare(name)
+            except InputError as error:
+                problems += self._placed(error, name)
+        return list(dict.fromkeys(problems))
+
+    def run(self, data: Dataset, workers: int = 1) -> AnalysisResult:
+        analyst, claims = self._analyst(data), self._claims(data.outcome_names)
+
+        def attempt(name: str) -> OutcomeResult | list[Problem]:
+            try:
+                return analyst.analyse(name, claims[name])
+            except InputError as error:
+                return self._placed(error, name)
+
+        names = list(data.outcomes)
+        workers = workers if len(names) >= _OUTCOMES_WORTH_FORKING else 1
+        found = dict(zip(names, parallel_map(attempt, names, workers), strict=True)) | data.failed
+        results = [result for result in found.values() if isinstance(result, OutcomeResult)]
+        failed = {name: p for name in data.outcome_names if isinstance(p := found[name], list)}
+        if not results:
+            Problems(problem for problems in failed.values() for problem in problems).raise_any()
+        if len(results) > 1:
+            _control_false_discoveries(results)
+        table = data.source.table
+        labels = {name: data.label(name) for name in (*self.spec.factors, *self.spec.covariates)}
+        words = FAMILIES[self.spec.family].words
+        return AnalysisResult(
+            self.name,
+            table.source,
+            words,
+            self.confidence,
+            labels,
+            table.notes,
+            results,
+            failed,
+            versions(),
+        )
+
+
+def _control_false_discoveries(results: list[OutcomeResult]) -> None:
+    """Benjamini and Hochberg's adjustment of each test across the outcomes."""
+    for name, identify in _SAME_TEST.items():
+        tables: list[list[Any]] = [getattr(result.tables, name) for result in results]
+        tests: dict[Hashable, int] = {}
+        places = [[tests.setdefault(identify(row), len(tests)) for row in rows] for rows in tables]
+        p = np.full((len(tests), len(results)), np.nan)
+        for column, (rows, place) in enumerate(zip(tables, places, strict=True)):
+            p[place, column] = [row.p for row in rows]
+        adjusted = benjamini_hochberg(p)
+        for column, (rows, place) in enumerate(zip(tables, places, strict=True)):
+            values = adjusted[place, column].tolist()
+            rows[:] = [row._replace(p_fdr=value) for row, value in zip(rows, values, strict=True)]

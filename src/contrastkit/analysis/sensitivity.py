@@ -1,0 +1,145 @@
+"""Fits with a prior or a penalty under each scheme, and how far the choice moved the answer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from contrastkit.arrays import Floats
+from contrastkit.config.spec import SensitivitySpec
+from contrastkit.errors import InputError
+from contrastkit.model.fit import Fit
+from contrastkit.model.inference import critical
+from contrastkit.model.means import level_rows, pair_differences, records
+from contrastkit.model.rows import stack
+from contrastkit.model.scheme import Scheme
+from contrastkit.model.shrinkage import Penalised, Shrunk
+from contrastkit.results import ShrunkCode, ShrunkMean, ShrunkPair, Tables
+from contrastkit.wording.numbers import fixed, plain
+from contrastkit.wording.phrases import Phrases
+
+
+@dataclass
+class Sensitivity:
+    spec: SensitivitySpec
+    neutral: Fit
+    phrases: Phrases
+    tables: Tables
+
+    def add(self, scheme: Scheme, fit: Fit, labels: list[str]) -> None:
+        spec, n, problem = self.spec, fit.rows.n, Penalised(fit)
+        fits = {}
+        if spec.prior:
+            if np.isnan(self.neutral.dispersion):
+                raise InputError(
+                    "a prior needs residual variation, and the fit is perfect.",
+                    key=("sensitivity",),
+                )
+            fits["prior"] = problem.ridge(fit.dispersion / spec.prior.sd**2)
+        if spec.ridge:
+            fits["ridge"] = problem.ridge(n * spec.ridge.penalty)._replace(covariance=None)
+        if spec.lasso:
+            fits["lasso"] = problem.lasso(n * spec.lasso.penalty)
+        q, r = np.linalg.qr(stack(fit.rows.blocks, self.neutral.table))
+        to_neutral = np.linalg.solve(r, q.T @ stack(fit.rows.blocks, fit.table))
+        model = scheme.design.model
+        terms = np.array(
+            [
+                model.term_name(t)
+                for t, span in scheme.spans.items()
+                for _ in range(span.stop - span.start)
+            ]
+        )
+        rows = np.flatnonzero(np.array(scheme.roles) != "derived")[problem.mask]
+        plain_codes = scheme.estimates(fit)[rows]
+        for method, shrunk in fits.items():
+            for variable in range(len(model.factors)):
+                self._add_means(method, scheme, variable, to_neutral, problem, shrunk)
+            codes = shrunk.codes + fit.rows.shift * scheme.is_level[rows]
+            self.tables.sensitivity_codes += [
+                ShrunkCode(
+                    method,
+                    scheme.name,
+                    str(terms[row]),
+                    labels[row],
+                    estimate,
+                    unshrunk,
+                    bool(kept),
+                )
+                for row, (estimate, unshrunk), kept in zip(
+                    rows, records(codes, plain_codes), shrunk.codes != 0, strict=True
+                )
+            ]
+
+    def _add_means(
+        self,
+        method: str,
+        scheme: Scheme,
+        variable: int,
+        to_neutral: Floats,
+        problem: Penalised,
+        shrunk: Shrunk,
+    ) -> None:
+        factor, shift = scheme.design.model.factors[variable], self.neutral.rows.shift
+        unshrunk = level_rows(self.neutral, variable)
+        rows, k = unshrunk @ to_neutral, len(factor.levels)
+        means = rows @ shrunk.beta
+        posterior = prior = np.full((k, k), np.nan)
+        if shrunk.covariance is not None and self.spec.prior:
+            posterior = rows @ shrunk.covariance @ rows.T
+            codes = (rows @ problem.to_centred)[:, problem.mask] * self.spec.prior.sd
+            codes[np.abs(codes) < 1e-10 * self.spec.prior.sd] = 0
+            prior = codes @ codes.T
+        z = critical(self.phrases.confidence, np.inf)
+        half, centre = z * np.sqrt(np.diag(posterior)), means + shift
+        values = records(
+            centre,
+            centre - half,
+            centre + half,
+            np.sqrt(np.diag(prior)),
+            unshrunk @ self.neutral.beta + shift,
+        )
+        self.tables.sensitivity += [
+            ShrunkMean(method, scheme.name, factor.name, level, *row)
+            for level, row in zip(factor.levels, values, strict=True)
+        ]
+        later, earlier = np.tril_indices(k, -1)
+        gaps = means[later] - means[earlier]
+        sd, prior_sd = (
+            np.sqrt(np.maximum(pair_differences(m, later, earlier), 0)) for m in (posterior, prior)
+        )
+        self.tables.sensitivity_pairs += [
+            ShrunkPair(method, scheme.name, factor.name, factor.levels[a], factor.levels[b], *row)
+            for a, b, row in zip(
+                later, earlier, records(gaps, gaps - z * sd, gaps + z * sd, prior_sd), strict=True
+            )
+        ]
+
+    def verdicts(self, digits: int) -> dict[str, str]:
+        spec, unit = self.spec, f" {self.phrases.unit}" if self.phrases.unit else ""
+        settings = {
+            "prior": spec.prior
+            and f"a Normal(0, {plain(spec.prior.sd)}) prior on each code's coefficient",
+            "ridge": spec.ridge and f"a ridge penalty of {plain(spec.ridge.penalty)}",
+            "lasso": spec.lasso and f"a lasso penalty of {plain(spec.lasso.penalty)}",
+        }
+        verdicts = {}
+        for method, setting in ((m, s) for m, s in settings.items() if s):
+            groups: dict[tuple[str, str], list[ShrunkMean]] = {}
+            for row in (row for row in self.tables.sensitivity if row.method == method):
+                groups.setdefault((row.factor, row.level), []).append(row)
+            ends = [
+                (min(g, key=lambda r: r.mean), max(g, key=lambda r: r.mean))
+                for g in groups.values()
+            ]
+            low, high = max(ends, key=lambda pair: pair[1].mean - pair[0].mean)
+            moved = fixed(high.mean - low.mean, digits)
+            verdicts[method] = (
+                f"With {setting}, the choice of scheme moves a group's mean by up to "
+                f"{moved}{unit}: "
+                f'{low.factor} "{low.level}" is {fixed(low.mean, digits)} under {low.scheme} and '
+                f"{fixed(high.mean, digits)} under {high.scheme}, against "
+                f"{fixed(low.least_squares, digits)} by least squares."
+                if float(moved)
+                else f"With {setting}, the schemes' group means agree to {digits} decimals."
+            )
+        return verdicts

@@ -1,0 +1,35 @@
+"""Array types, and the Kronecker product in the order that the tables use."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+def triangle_of(matrices: Floats) -> Floats:
+    """The R of a QR decomposition, for one matrix or a stack of them."""
+    return np.asarray(np.linalg.qr(matrices, mode="r"))
+
+
+def kron(matrices: Iterable[Floats]) -> Floats:
+    """Kronecker product in which the first matrix varies fastest, along rows and columns."""
+    product = None
+    for matrix in matrices:
+        if product is None:
+            product = matrix
+        else:
+            blocks = matrix[:, None, :, None] * product[None, :, None, :]
+            product = blocks.reshape(len(matrix) * len(product), -1)
+    return np.ones((1, 1)) if product is None else product
+
+
+def row_products(matrices: Iterable[Floats], rows: int) -> Floats:
+    """Every product of one column from each matrix; the first matrix varies fastest."""
+    product = np.ones((rows, 1))
+    for matrix in matrices:
+        product = (matrix[:, :, None] * product[:, None, :]).reshape(rows, -1)
+    return product

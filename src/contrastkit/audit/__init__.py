@@ -1,0 +1,1 @@
+"""Checks across schemes, published claims, and the search for an unknown coding."""

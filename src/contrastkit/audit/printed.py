@@ -1,0 +1,118 @@
+"""A claim's printed numbers, and the same quantities as a coding gives them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from contrastkit.arrays import Floats
+from contrastkit.config.spec import ClaimSpec
+from contrastkit.config.text import Printed, parse_printed
+from contrastkit.model.fit import Fit
+from contrastkit.model.inference import two_sided
+from contrastkit.model.scheme import Scheme
+
+INTERCEPT = -1
+
+
+class Entry(NamedTuple):
+    quantity: str
+    kind: str
+    """estimate, se, p, n, r2 or f."""
+    position: int | None
+    """Which coefficient it belongs to: from 0, or INTERCEPT. None for the model as a whole."""
+    printed: Printed
+
+
+def entries(claim: ClaimSpec) -> list[Entry]:
+    typed: list[tuple[str, str, int | None, str | None]] = [
+        ("intercept", "estimate", INTERCEPT, claim.intercept)
+    ]
+    for key, kind in (("coefficients", "estimate"), ("se", "se"), ("p", "p")):
+        texts = getattr(claim, key)
+        first = len(claim.coefficients) - len(texts)
+        typed += [(f"{key}[{i + 1}]", kind, first + i, text) for i, text in enumerate(texts)]
+    typed += [(key, key, None, getattr(claim, key)) for key in ("n", "r2", "f")]
+    parsed = ((*rest, parse_printed(text)) for *rest, text in typed if text is not None)
+    return [Entry(*entry) for entry in parsed if entry[-1] is not None]  # type: ignore[arg-type]
+
+
+def agrees(printed: Printed, value: float, widening: float) -> bool:
+    if printed.relation == "<":
+        return value - widening < printed.value
+    if printed.relation == ">":
+        return value + widening > printed.value
+    return abs(value - printed.value) <= tolerance(printed, widening)
+
+
+def tolerance(printed: Printed, widening: float) -> float:
+    # The hair beyond the rounding lets an exact half go either way.
+    return printed.rounding * (1 + 1e-7) + 1e-12 * abs(printed.value) + widening
+
+
+@dataclass
+class Evidence:
+    """The neutral fit and, for summary input, one more for each number moved by its rounding."""
+
+    neutral: Fit
+    nudged: list[Fit]
+
+    def widening(self, functionals: Floats) -> Floats:
+        moves = (np.abs(functionals @ (fit.beta - self.neutral.beta)) for fit in self.nudged)
+        return sum(moves, np.zeros(len(functionals)))
+
+
+@dataclass
+class Computed:
+    """A scheme's numbers, by the positions that a printed table has."""
+
+    evidence: Evidence
+    scheme: Scheme
+    own: Fit | None = None
+    """The scheme's own fit, where it has one. A guessed coding is judged without fitting."""
+
+    @cached_property
+    def rows(self) -> dict[int, int]:
+        """The reported row of each position."""
+        fitted = [row for row, role in enumerate(self.scheme.roles) if role != "derived"]
+        return dict(enumerate(fitted, 0 if self.scheme.design.cell_term else INTERCEPT))
+
+    @cached_property
+    def _functionals(self) -> Floats:
+        return self.scheme.reported @ self.scheme.from_neutral(self.evidence.neutral)
+
+    def _of(self, fit: Fit, functionals: Floats) -> dict[str, Floats]:
+        estimate = functionals @ fit.beta + fit.rows.shift * self.scheme.is_level
+        se, summary = fit.errors_of(functionals), fit.summary("")
+        whole = {key: np.array([getattr(summary, key)], float) for key in ("n", "r2", "f")}
+        return {"estimate": estimate, "se": se, "p": two_sided(estimate / se, fit.df), **whole}
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        if self.own is not None:
+            return self._of(self.own, self.scheme.reported)
+        return self._of(self.evidence.neutral, self._functionals)
+
+    @cached_property
+    def widenings(self) -> dict[str, Floats]:
+        total = {kind: np.zeros(len(values)) for kind, values in self.values.items()}
+        if self.evidence.nudged:
+            centre = self._of(self.evidence.neutral, self._functionals)
+            for fit in self.evidence.nudged:
+                for kind, values in self._of(fit, self._functionals).items():
+                    total[kind] += np.nan_to_num(np.abs(values - centre[kind]))
+        return total
+
+    def row(self, entry: Entry) -> int | None:
+        return 0 if entry.position is None else self.rows.get(entry.position)
+
+    def value(self, entry: Entry) -> tuple[float, float]:
+        """The number, and how far the rounding of summary input could move it."""
+        row = self.row(entry)
+        if row is None:
+            return np.nan, 0.0
+        return float(self.values[entry.kind][row]), float(self.widenings[entry.kind][row])
+
+    def holds(self, entry: Entry) -> bool:
+        return agrees(entry.printed, *self.value(entry))

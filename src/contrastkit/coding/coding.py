@@ -1,0 +1,138 @@
+"""One factor's coding, and what each of its coefficients compares."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from contrastkit.arrays import Floats
+
+_NEGLIGIBLE = 1e-10
+
+
+@dataclass(frozen=True)
+class Factor:
+    """A factor in the analysed rows."""
+
+    name: str
+    levels: tuple[str, ...]
+    counts: tuple[float, ...]
+    means: tuple[float, ...] = ()
+    ordered: bool = True
+    empty: tuple[str, ...] = ()
+    """Levels that have no analysed rows."""
+
+
+class Side(NamedTuple):
+    """A weighted average of group means. The shares sum to one."""
+
+    levels: tuple[int, ...]
+    shares: tuple[float, ...]
+
+    @property
+    def even(self) -> bool:
+        return max(self.shares) - min(self.shares) < _NEGLIGIBLE
+
+    def of(self, means: list[float]) -> float:
+        return sum(s * means[level] for level, s in zip(self.levels, self.shares, strict=True))
+
+
+class Contrast(NamedTuple):
+    """A reported coefficient: `scale` times the difference between two averages of means."""
+
+    plus: Side
+    minus: Side
+    scale: float
+    role: str
+    name: str
+    degree: int
+    """Above zero for a polynomial trend."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coding:
+    """Rows of `codes`, and columns of `weights`, follow `levels`."""
+
+    scheme: str
+    levels: tuple[str, ...]
+    codes: Floats
+    baseline: Floats
+    """The weights on the means that the intercept estimates."""
+    weights: Floats
+    """The weights of each reported coefficient, an omitted level's included."""
+    roles: tuple[str, ...]
+    order: tuple[int, ...]
+    names: tuple[str, ...] = ()
+    pivot: int | None = None
+    """The reference or omitted level."""
+    scores: tuple[float, ...] = ()
+    by_size: bool = False
+    """Whether the baseline weights the groups by their sizes."""
+    typed_columns: int = 0
+
+    @property
+    def complete(self) -> bool:
+        """Whether the codes can give every group its own mean."""
+        return bool(self.codes.shape[1] == len(self.levels) - 1)
+
+    @cached_property
+    def combinations(self) -> Floats:
+        """Each reported coefficient in terms of the fitted ones."""
+        fitted = [index for index, role in enumerate(self.roles) if role != "derived"]
+        matrix = np.zeros((len(self.roles), len(fitted)))
+        matrix[fitted, range(len(fitted))] = 1
+        if "derived" in self.roles:
+            matrix[self.roles.index("derived")] = self.codes[self.pivot]
+        return matrix
+
+    @cached_property
+    def centred(self) -> bool:
+        """Whether each column of codes sums to zero over the levels."""
+        return bool(
+            (np.abs(self.codes.sum(axis=0)) < _NEGLIGIBLE * np.abs(self.codes).sum(axis=0)).all()
+        )
+
+    @cached_property
+    def orthogonal(self) -> bool:
+        """Whether the columns of codes are uncorrelated when the groups are of one size."""
+        centred = self.codes - self.codes.mean(axis=0)
+        unit = centred / np.linalg.norm(centred, axis=0)
+        return bool(np.abs(unit.T @ unit - np.eye(unit.shape[1])).max() < _NEGLIGIBLE)
+
+    @cached_property
+    def directions(self) -> list[tuple[float, ...]]:
+        """The intercept's and each coefficient's weights, freed of sign and scale."""
+        rows = np.vstack([self.baseline, self.weights])
+        rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+        first = rows[range(len(rows)), np.argmax(np.abs(rows) > _NEGLIGIBLE, axis=1)]
+        return [tuple(row) for row in np.round(rows * np.sign(first)[:, None], 9).tolist()]
+
+    @cached_property
+    def baseline_side(self) -> Side:
+        return self._side(self.baseline)
+
+    @cached_property
+    def contrasts(self) -> tuple[Contrast, ...]:
+        names = self.names or ("",) * len(self.roles)
+        return tuple(
+            Contrast(*self._sides(weights), role, name, (index + 1) * bool(self.scores))
+            for index, (weights, role, name) in enumerate(
+                zip(self.weights, self.roles, names, strict=True)
+            )
+        )
+
+    def _side(self, shares: Floats) -> Side:
+        floor = _NEGLIGIBLE * np.abs(shares).max()
+        levels = tuple(level for level in self.order if abs(shares[level]) > floor)
+        return Side(levels, tuple(shares[list(levels)].tolist()))
+
+    def _sides(self, weights: Floats) -> tuple[Side, Side, float]:
+        # One level minus an average of all levels reads best as just that.
+        single = self._side(weights + self.baseline)
+        everyone = len(self.baseline_side.levels) == len(weights) and self.baseline.min() > 0
+        if everyone and len(single.levels) == 1 and (len(weights) > 2 or self.by_size):
+            return Side(single.levels, (1.0,)), self.baseline_side, 1.0
+        plus, minus = np.maximum(weights, 0), np.maximum(-weights, 0)
+        scale = float(plus.sum())
+        return self._side(plus / scale), self._side(minus / scale), float(f"{scale:.12g}")

@@ -1,0 +1,149 @@
+"""From a scheme as the config states it to its matrices, for the levels that have rows."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from contrastkit.coding.coding import Coding, Factor
+from contrastkit.coding.custom import from_codes, from_hypotheses
+from contrastkit.coding.named import WEIGHTS, codes_for
+from contrastkit.config import schemes
+from contrastkit.config.spec import CodingSpec, SchemeSpec
+from contrastkit.config.text import as_number, only_match
+from contrastkit.errors import InputError, Key, Problems, listing, quote, suggestion
+
+
+def resolve_scheme(entry: SchemeSpec, factors: Iterable[Factor]) -> list[Coding]:
+    problems, codings = Problems(), []
+    for factor in factors:
+        own = entry.factors.get(factor.name)
+        with problems.gather(*(("factors", factor.name) if own else ())):
+            codings.append(resolve(own or entry, factor))
+    problems.raise_any()
+    return codings
+
+
+def resolve(spec: CodingSpec, factor: Factor) -> Coding:
+    k = len(factor.levels)
+    order = tuple(range(k))
+    if spec.order is not None:
+        order = tuple(_every_level(spec.order, factor, ("order",)))
+    if spec.codes is not None:
+        rows = np.array(list(spec.codes.values()))
+        return from_codes(
+            factor, order, rows[np.argsort(_every_level(spec.codes, factor, ("codes",)))]
+        )
+    if spec.hypotheses is not None:
+        stated = {label: np.zeros(k) for label in spec.hypotheses}
+        for label, weights in spec.hypotheses.items():
+            stated[label][_levels(weights, factor, ("hypotheses", label))] = list(weights.values())
+        return from_hypotheses(factor, order, stated)
+    # Under cell means, any factor that the cells do not cover is dummy coded.
+    scheme = "dummy" if spec.kind == "cell_means" else spec.kind
+    amounts: tuple[float, ...] = ()
+    if scheme == "polynomial":
+        amounts = _scores(spec, factor, order)
+    elif scheme == "weighted_effects":
+        amounts = tuple(factor.counts[level] for level in order)
+    return named(scheme, factor.levels, order, _pivot(spec, scheme, factor, order), amounts)
+
+
+@lru_cache(maxsize=128)
+def named(
+    scheme: str,
+    levels: tuple[str, ...],
+    order: tuple[int, ...],
+    pivot: int | None,
+    amounts: tuple[float, ...],
+) -> Coding:
+    """`amounts` are the counts or the scores, following `order`."""
+    k = len(levels)
+    at = 0 if pivot is None else order.index(pivot)
+    baseline, weights = WEIGHTS[scheme](k, at, np.array(amounts))
+    codes, roles = codes_for(baseline, weights), ["fitted"] * (k - 1)
+    if schemes.describe(scheme).option == "omit":
+        weights = np.insert(weights, at, np.eye(k)[at] - baseline, axis=0)
+        roles.insert(at, "derived")
+    back = np.argsort(order)
+    return Coding(
+        scheme,
+        levels,
+        codes[back],
+        baseline[back],
+        weights[:, back],
+        tuple(roles),
+        order,
+        pivot=pivot,
+        scores=amounts if scheme == "polynomial" else (),
+        by_size=scheme == "weighted_effects",
+    )
+
+
+def _levels(names: Iterable[str], factor: Factor, key: Key) -> list[int]:
+    problems, found = Problems(), []
+    for name in names:
+        level = only_match(name, [*factor.levels, *factor.empty])
+        if level is None:
+            hint = suggestion(name, factor.levels)
+            problems.add(f"{quote(name)} is not a level of {quote(factor.name)}. {hint}", *key)
+        elif level in factor.empty:
+            message = f"the level {quote(level)} of {quote(factor.name)} has no analysed rows"
+            problems.add(f"{message}, so a scheme cannot use it. Take it out of this scheme.", *key)
+        elif factor.levels.index(level) in found:
+            problems.add(f"names the level {quote(level)} twice.", *key)
+        else:
+            found.append(factor.levels.index(level))
+    problems.raise_any()
+    return found
+
+
+def _every_level(names: Iterable[str], factor: Factor, key: Key) -> list[int]:
+    found = _levels(names, factor, key)
+    if lacking := [level for index, level in enumerate(factor.levels) if index not in found]:
+        raise InputError(
+            f"lacks {listing(lacking)}. It must name every level of {quote(factor.name)}: "
+            f"{listing(factor.levels, 20)}.",
+            key=key,
+        )
+    return found
+
+
+def _pivot(spec: CodingSpec, scheme: str, factor: Factor, order: tuple[int, ...]) -> int | None:
+    option = schemes.describe(scheme).option
+    if option not in schemes.DEFAULT_RULE:
+        return None
+    choice = spec.reference or spec.omit
+    if choice and choice.level is not None:
+        return _levels([choice.level], factor, (option,))[0]
+    rule = choice.rule if choice else schemes.rule_of(spec.scheme or scheme)
+    if rule == "largest":
+        return max(order, key=lambda level: factor.counts[level])
+    if rule == "middle_mean":
+        return sorted(order, key=lambda level: factor.means[level])[(len(order) - 1) // 2]
+    return order[-1] if rule == "last" else order[0]
+
+
+def _scores(spec: CodingSpec, factor: Factor, order: tuple[int, ...]) -> tuple[float, ...]:
+    if spec.order is None and not factor.ordered:
+        raise InputError(
+            f"a trend needs the order of the levels of {quote(factor.name)}, and none is stated "
+            f"(sorted, they run {listing(factor.levels)}). List them in order under the dataset's "
+            "`levels`, or in this scheme's `order`."
+        )
+    if spec.scores is not None:
+        if len(spec.scores) != len(order) or len(set(spec.scores)) != len(order):
+            raise InputError(
+                f"needs {len(order)} different numbers, one for each of "
+                f"{listing(factor.levels[level] for level in order)}.",
+                key=("scores",),
+            )
+        return spec.scores
+    values = [as_number(factor.levels[level]) for level in order]
+    if spec.scheme == schemes.EQUALLY_SPACED or None in values:
+        return tuple(float(position + 1) for position in range(len(order)))
+    if len(set(values)) < len(values):
+        raise InputError(
+            f"two levels of {quote(factor.name)} are the same number. Give the trend its `scores`."
+        )
+    return tuple(value or 0.0 for value in values)

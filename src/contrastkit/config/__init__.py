@@ -1,0 +1,1 @@
+"""YAML text to validated, frozen specs. Imports nothing numeric."""

@@ -1,0 +1,192 @@
+"""What must hold between the keys of one dataset or analysis, before any data are read."""
+
+from collections import Counter
+from typing import Any
+
+from contrastkit import limits
+from contrastkit.config import schemes
+from contrastkit.config.spec import ClaimSpec, CodingSpec, DatasetSpec, ModelSpec, SchemeSpec
+from contrastkit.config.text import only_match
+from contrastkit.errors import InputError, Problems, listing, quote, suggestion
+
+
+def check_dataset(dataset: DatasetSpec) -> None:
+    problems = Problems()
+    for column, rule in dataset.keep.items():
+        bounded = rule.min is not None or rule.max is not None
+        if bounded == bool(rule.values):
+            problems.add("give either a list of values, or `min` and `max`.", "keep", column)
+        elif rule.min is not None and rule.max is not None and rule.min > rule.max:
+            problems.add("`min` is above `max`, which keeps nothing.", "keep", column)
+    for column, levels in dataset.levels.items():
+        if not levels or "" in levels:
+            problems.add("list the levels; a level cannot be blank.", "levels", column)
+    for name, factor in dataset.indicators.items():
+        if not factor.columns:
+            problems.add("name at least one column.", "indicators", name)
+    problems.raise_any()
+
+
+def settle(analysis: ModelSpec, dataset: DatasetSpec | None) -> dict[str, Any]:
+    """Checks an analysis. Returns the keys that change once each name has one spelling."""
+    problems = Problems()
+    predictors = [*analysis.factors, *analysis.covariates]
+    if len(predictors) > limits.PREDICTORS:
+        raise InputError(f"has {len(predictors)} predictors; the limit is {limits.PREDICTORS}.")
+
+    def among(name: str, choices: list[str] | tuple[str, ...], what: str, *key: str | int) -> str:
+        match = only_match(name, choices)
+        if match is None:
+            problems.add(
+                f"{quote(name)} is not among the {what}. {suggestion(name, choices)}", *key
+            )
+        return match or name
+
+    interactions = []
+    for index, names in enumerate(analysis.interactions):
+        key = ("interactions", index)
+        interactions.append(tuple(among(n, predictors, "predictors", *key) for n in names))
+        if not 2 <= len(set(interactions[-1])) == len(names) <= limits.INTERACTION_ORDER:
+            message = f"an interaction names 2 to {limits.INTERACTION_ORDER} different predictors"
+            problems.add(f"{message}, as in [[a, b]].", *key)
+    joints = {}
+    for name, values in analysis.joints.items():
+        joints[among(name, analysis.covariates, "covariates", "joints", name)] = values
+        if not values or list(values) != sorted(set(values)):
+            problems.add("list the joints in rising order, each once.", "joints", name)
+    entries = []
+    for index, entry in enumerate(analysis.schemes):
+        with problems.gather("schemes", index):
+            _check_entry(entry, analysis)
+        own = {
+            among(name, analysis.factors, "factors", "schemes", index, "factors", name): coding
+            for name, coding in entry.factors.items()
+        }
+        entries.append(entry.model_copy(update={"factors": own}))
+    if joints and len({entry.segments for entry in entries}) == 1:
+        other = "changes" if entries[0].segments == "slopes" else "slopes"
+        update = {"segments": other, "name": f"{entries[0].title}_{other}"}
+        entries.append(entries[0].model_copy(update=update))
+    titles = [entry.title for entry in entries]
+    if repeated := _repeated(titles):
+        problems.add(f"two fits are called {repeated}. Give each its own `name`.", "schemes")
+    claims = []
+    for index, claim in enumerate(analysis.claims):
+        with problems.gather("claims", index):
+            _check_claim(claim)
+        scheme = claim.scheme
+        if scheme is not None:
+            typed = scheme if only_match(scheme, titles) else schemes.tidy_name(scheme)
+            scheme = among(typed, titles, "fits in `schemes`", "claims", index, "scheme")
+        name = claim.name or f"claim_{index + 1}"
+        claims.append(claim.model_copy(update={"scheme": scheme, "name": name}))
+    if repeated := _repeated([str(claim.name) for claim in claims]):
+        problems.add(f"two claims are called {repeated}. Give each its own `name`.", "claims")
+    center = tuple(
+        among(name, analysis.covariates, "covariates", "center") for name in analysis.center
+    )
+    _check_roles(analysis, problems)
+    if dataset and dataset.summary:
+        _check_summary(analysis, problems)
+    problems.raise_any()
+    return {
+        "interactions": tuple(interactions),
+        "joints": joints,
+        "center": center,
+        "schemes": tuple(entries),
+        "claims": tuple(claims),
+    }
+
+
+def _repeated(names: list[str]) -> str:
+    return listing(name for name, count in Counter(names).items() if count > 1)
+
+
+def _check_roles(analysis: ModelSpec, problems: Problems) -> None:
+    if repeated := _repeated([*analysis.outcomes, *analysis.factors, *analysis.covariates]):
+        problems.add(f"{repeated} can be only one of outcome, factor and covariate.")
+    if analysis.cluster and analysis.standard_errors != "classical":
+        problems.add("give `cluster` or `standard_errors`, not both.", "cluster")
+    if analysis.event is not None and analysis.family != "binomial":
+        problems.add("`event` goes with `family: binomial`.", "event")
+    if analysis.sensitivity and (analysis.family != "gaussian" or not analysis.factors):
+        problems.add("needs `family: gaussian` and at least one factor.", "sensitivity")
+
+
+def _check_summary(analysis: ModelSpec, problems: Problems) -> None:
+    needs_rows = {
+        "covariates": analysis.covariates,
+        "cluster": analysis.cluster,
+        "family": analysis.family != "gaussian",
+    }
+    for key in (key for key, used in needs_rows.items() if used):
+        problems.add("needs raw data, and this dataset is a summary of n, mean and SD.", key)
+    if len(analysis.outcomes) > 1:
+        problems.add("a summary table holds one outcome. Add a dataset for each.", "outcomes")
+
+
+def _check_claim(claim: ClaimSpec) -> None:
+    problems = Problems()
+    if not claim.model_dump(exclude={"name", "outcome", "scheme"}, exclude_defaults=True):
+        problems.add("holds no numbers. Add `coefficients`, `intercept`, `r2` or others.")
+    count = len(claim.coefficients)
+    for key, values in (("se", claim.se), ("p", claim.p)):
+        if values and len(values) not in (count, count + 1):
+            message = f"has {len(values)} values for {count} coefficients. Give one for each"
+            problems.add(f"{message}, with NA where the table prints nothing.", key)
+    problems.raise_any()
+
+
+def _check_entry(entry: SchemeSpec, analysis: ModelSpec) -> None:
+    problems = Problems()
+    with problems.gather():
+        _check_coding(entry)
+    for name, coding in entry.factors.items():
+        with problems.gather("factors", name):
+            _check_coding(coding)
+        if coding.kind == "cell_means" and len(analysis.factors) > 1:
+            problems.add("cell_means codes the whole model; make it `scheme`.", "factors", name)
+        stated = coding.scheme or coding.kind != "dummy"
+        if not stated and entry.kind not in ("dummy", "cell_means"):
+            problems.add("say which `scheme` this factor takes.", "factors", name)
+    choice = entry.reference or entry.omit
+    names_levels = entry.order or entry.scores or entry.hypotheses or entry.codes
+    followers = len(analysis.factors) - len(entry.factors)
+    if (names_levels or (choice and choice.level)) and followers != 1:
+        problems.add(
+            f"these options concern one factor, but would apply to {followers}. Put them under "
+            "`factors:` and that factor's name."
+        )
+    if entry.segments == "changes" and not analysis.joints:
+        problems.add("needs a covariate with `joints`.", "segments")
+    problems.raise_any()
+
+
+def _check_coding(coding: CodingSpec) -> None:
+    problems = Problems()
+    given = [key for key in ("scheme", "hypotheses", "codes") if getattr(coding, key) is not None]
+    if len(given) > 1:
+        problems.add(f"give one of `{given[0]}` and `{given[1]}`, not both.")
+    allowed = schemes.describe(coding.kind).option
+    for option in ("reference", "omit", "scores"):
+        if getattr(coding, option) is not None and option != allowed:
+            takers = [name for name, scheme in schemes.SCHEMES.items() if scheme.option == option]
+            instead = f" Use `{allowed}`." if allowed else ""
+            message = f"is an option of {' and '.join(takers)}, not of {coding.kind}.{instead}"
+            problems.add(message, option)
+    for option, choice in (("reference", coding.reference), ("omit", coding.omit)):
+        if choice and (choice.level is None) == (choice.rule is None):
+            problems.add("give a level, or a rule such as {rule: last}.", option)
+    if coding.hypotheses == {}:
+        problems.add("is empty; give at least one.", "hypotheses")
+    for label, weights in (coding.hypotheses or {}).items():
+        size, total = sum(map(abs, weights.values())), sum(weights.values())
+        if size == 0:
+            problems.add("has no weight other than zero.", "hypotheses", label)
+        elif abs(total) > 1e-10 * size:
+            message = f"the weights sum to {total:.6g}, not zero. Write thirds exactly, as 1/3."
+            problems.add(message, "hypotheses", label)
+    widths = {len(row) for row in (coding.codes or {}).values()}
+    if coding.codes is not None and (len(widths) != 1 or 0 in widths):
+        problems.add("every level needs the same number of codes, at least one.", "codes")
+    problems.raise_any()

@@ -1,0 +1,1 @@
+"""Files to typed columns, and the count of rows left out."""

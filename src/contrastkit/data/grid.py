@@ -1,0 +1,86 @@
+"""Finds the table inside a grid of cells, as a sheet or a text file holds it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from contrastkit.config.text import as_number, fold
+from contrastkit.data.numbers import proofs
+from contrastkit.data.table import Request, Table, as_cell, cell_text, from_cells
+from contrastkit.errors import InputError, counted
+from contrastkit.results import Layout
+
+Grid = Sequence[Sequence[Any]]
+HEADER_SEARCH_ROWS = 100
+_SURVEY_HEADINGS = {("startdate", "start date"), ("responseid", "response id")}
+
+
+class Header(NamedTuple):
+    row: int
+    names: list[str]
+    first_data_row: int
+    matches: int
+    textual: bool
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.row:
+            notes.append(f"The column names are in row {self.row + 1}; rows above were skipped.")
+        if extra := self.first_data_row - self.row - 1:
+            notes.append(f"Skipped {counted(extra, 'Qualtrics header row')} under the names.")
+        return notes
+
+
+def texts(row: Sequence[Any]) -> list[str]:
+    return [cell_text(as_cell(cell)) for cell in row]
+
+
+def find_header(grid: Grid, request: Request, stated_row: int | None) -> Header:
+    """The row with most of the wanted names; failing that, the first full row of words."""
+    if stated_row and stated_row > len(grid):
+        raise InputError(f"has no row {stated_row}.", key=("header_row",))
+    span = [stated_row - 1] if stated_row else range(min(len(grid), HEADER_SEARCH_ROWS))
+    rows = {index: [cell for cell in texts(grid[index]) if cell] for index in span}
+    widest = max(map(len, rows.values()), default=0)
+    if not widest:
+        return Header(0, [], 0, 0, False)
+
+    def merit(index: int) -> tuple[int, bool, bool, int]:
+        cells = rows[index]
+        textual = 2 * sum(as_number(cell) is None for cell in cells) > len(cells)
+        return request.matches(cells), len(cells) > 0.6 * widest, textual, -index
+
+    matches, _, textual, row = max(map(merit, rows))
+    names, below = texts(grid[-row]), [texts(cells) for cells in grid[1 - row : 3 - row]]
+    extra = 0
+    if below and _SURVEY_HEADINGS & set(zip(map(fold, names), map(fold, below[0]), strict=False)):
+        extra = 1
+    for offset, cells in enumerate(below, 1):
+        if any(cell.replace("'", '"').startswith('{"ImportId"') for cell in cells):
+            extra = offset
+    return Header(-row, names, 1 - row + extra, matches, textual)
+
+
+def proven_marks(grid: Grid) -> frozenset[str]:
+    cells = (cell for row in grid[:HEADER_SEARCH_ROWS] for cell in row if isinstance(cell, str))
+    return frozenset(proofs(cell.strip() for cell in cells))
+
+
+def is_blank(row: Sequence[Any]) -> bool:
+    return all(as_cell(cell) == "" for cell in row)
+
+
+def table_from_grid(
+    source: str, grid: Grid, header: Header, request: Request, layout: Layout
+) -> Table:
+    filled = [i for i in range(header.first_data_row, len(grid)) if not is_blank(grid[i])]
+    rows = [grid[index] for index in filled]
+    columns = {
+        position: from_cells(row[position] if position < len(row) else "" for row in rows)
+        for position in request.select(header.names)
+    }
+    numbers = np.array(filled, np.int32) + 1
+    layout = layout._replace(skip=header.first_data_row)
+    marks = proven_marks(rows)
+    return Table(source, header.names, columns, numbers, layout, header.notes(), marks)

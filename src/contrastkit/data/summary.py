@@ -1,0 +1,59 @@
+"""A table of n, mean and SD for each cell, with the rounding of its printed numbers."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from contrastkit.arrays import Floats
+from contrastkit.config.spec import Summary
+from contrastkit.config.text import as_number, number_text
+from contrastkit.data.source import Source
+from contrastkit.data.table import cell_text
+from contrastkit.errors import Problems
+
+
+class SummaryCells(NamedTuple):
+    n: Floats
+    mean: Floats
+    sd: Floats
+    mean_rounding: Floats
+    sd_rounding: Floats
+
+
+def read_summary(source: Source, spec: Summary) -> SummaryCells:
+    problems = Problems()
+    n, mean, sd = (source.numbers(name) for name in (spec.n, spec.mean, spec.sd))
+    # A note under the table has no numbers at all, and is no cell.
+    is_cell = ~(np.isnan(n) & np.isnan(mean) & np.isnan(sd))
+    if source.kept is not None:
+        is_cell &= source.kept
+    faults = (
+        (spec.n, ~(n >= 0) | (n != np.round(n)), "needs a whole number of observations"),
+        (spec.mean, (n > 0) & np.isnan(mean), "needs a mean"),
+        (spec.sd, (n > 1) & ~(sd >= 0), "needs a standard deviation, zero or above"),
+    )
+    for name, rows, need in faults:
+        if (rows & is_cell).any():
+            problems.add(f"{source.first_place(rows & is_cell, name)} {need}.")
+    problems.raise_any()
+    return SummaryCells(
+        np.nan_to_num(n),
+        np.where(n > 0, mean, np.nan),
+        np.where(n > 1, sd, 0.0),
+        _rounding(source, spec.mean, mean),
+        _rounding(source, spec.sd, sd),
+    )
+
+
+def _rounding(source: Source, name: str, values: Floats) -> Floats:
+    """Half a unit in the last digit. Spreadsheets drop final zeros, so the column decides."""
+    coded = source.column(name).coded()
+    typed = [cell_text(coded.values[code]).replace(",", ".") for code in coded.codes]
+    printed = [
+        Decimal(text if as_number(text) == value else number_text(value) if value == value else "0")
+        for text, value in zip(typed, values.tolist(), strict=True)
+    ]
+    last_place = min(int(number.as_tuple().exponent) for number in printed)
+    digits = max(len(number.as_tuple().digits) for number in printed)
+    return np.array([0.5 * 10.0 ** max(last_place, x.adjusted() + 1 - digits) for x in printed])

@@ -1,0 +1,177 @@
+"""What every reader returns: the wanted columns as the file holds them, not yet interpreted."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from contrastkit.arrays import Floats, Ints
+from contrastkit.config.text import clean, fold, number_text
+from contrastkit.results import Layout
+
+Cell = str | float
+"""Text, or a number that the file stores as one. Blank is the empty text."""
+
+_SUBJECT = re.compile(
+    r"(sub|subj|subject|participant|person|patient|respondent|student|child|speaker|worker|"
+    r"animal|mouse|rat|pp|ppt|vp|prolific)s?[ _.-]?(p?id|no|nr|num|number|code)?|[ps]?id|.*[ _.]id"
+)
+
+
+def looks_like_subject(name: str) -> bool:
+    return bool(_SUBJECT.fullmatch(fold(name)))
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
+
+
+def pattern(name: str) -> re.Pattern[str]:
+    """Matches folded column names. Only * and ? are special, since names hold brackets."""
+    parts = (re.escape(part).replace(r"\?", ".") for part in fold(name).split("*"))
+    first, *rest = parts
+    if not rest:
+        return re.compile(first)
+    # Atomic groups keep many stars from backtracking.
+    middle = "".join(f"(?>.*?{part})" for part in rest[:-1])
+    return re.compile(f"{first}{middle}.*{rest[-1]}")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns to read. With no names at all, every column is read as text."""
+
+    text: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+
+    @cached_property
+    def _folded(self) -> tuple[set[str], set[str], list[re.Pattern[str]]]:
+        patterns = [pattern(name) for name in (*self.text, *self.numbers) if is_pattern(name)]
+        return set(map(fold, self.text)), set(map(fold, self.numbers)), patterns
+
+    def matches(self, cells: Iterable[str]) -> int:
+        """How many of the wanted names are among these."""
+        text, numbers, patterns = self._folded
+        found = {fold(cell) for cell in cells if cell}
+        matched = sum(any(map(p.fullmatch, found)) for p in patterns)
+        return len(found & (text | numbers)) + matched
+
+    def select(self, header: Sequence[str]) -> dict[int, bool]:
+        """The position of each column to read, and whether it is wanted only as numbers."""
+        text, numbers, patterns = self._folded
+        textual_pattern = any(map(is_pattern, self.text))
+        chosen = {}
+        for position, name in enumerate(map(fold, header)):
+            if not name:
+                continue
+            if name in text or not (text or numbers):
+                chosen[position] = False
+            elif name in numbers or any(p.fullmatch(name) for p in patterns):
+                chosen[position] = name in numbers or not textual_pattern
+            elif looks_like_subject(name):
+                chosen[position] = False
+        return chosen
+
+
+class Coded(NamedTuple):
+    """A column as its distinct values, and each row's index into them."""
+
+    codes: Ints
+    values: list[Cell]
+
+
+@dataclass
+class Column:
+    content: Floats | Coded
+    label: str = ""
+    value_labels: dict[Cell, str] = field(default_factory=dict)
+    ordered: bool = False
+    """Whether the distinct values stand in an order that the file states."""
+
+    def coded(self) -> Coded:
+        if isinstance(self.content, Coded):
+            return self.content
+        values, codes = np.unique(self.content, return_inverse=True)
+        return Coded(codes, [value if value == value else "" for value in values.tolist()])
+
+    def take(self, rows: Ints) -> "Column":
+        content = self.content
+        taken = (
+            Coded(content.codes[rows], content.values)
+            if isinstance(content, Coded)
+            else content[rows]
+        )
+        return Column(taken, self.label, self.value_labels, self.ordered)
+
+
+@dataclass
+class Table:
+    source: str
+    header: list[str]
+    columns: dict[int, Column]
+    row_numbers: Ints
+    """Each row's number as its owner sees it in a spreadsheet or data viewer."""
+    layout: Layout
+    notes: list[str] = field(default_factory=list)
+    """What was inferred while reading."""
+    proven_marks: frozenset[str] = frozenset()
+    """Decimal marks that some cell near the top of the file can only be using as such."""
+    doubt: str = ""
+    """Why the table must not be used. It is read anyway, so that all its faults show at once."""
+
+    def place(self, row: int, column: str) -> str:
+        return f'{self.source}, row {self.row_numbers[row]}, column "{column}"'
+
+    def keep_rows(self, rows: Ints) -> None:
+        self.columns = {position: c.take(rows) for position, c in self.columns.items()}
+        self.row_numbers = self.row_numbers[rows]
+
+
+def as_cell(value: Any) -> Cell:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, int) and abs(value) > 2**53:
+        return str(value)
+    if isinstance(value, int | float | np.number):
+        return float(value) if value == value else ""
+    return "" if value is None else clean(str(value))
+
+
+def cell_text(cell: Cell) -> str:
+    """A stored number as its program shows it: 3 for 3.0, and 0.1 for a single-precision 0.1."""
+    if isinstance(cell, str):
+        return cell
+    if not abs(cell) < 1e16:
+        return repr(cell)
+    if cell == int(cell):
+        return number_text(cell)
+    single = np.float32(cell)
+    return str(single) if float(single) == cell and len(str(single)) < 9 else f"{cell:.15g}"
+
+
+def from_cells(cells: Iterable[Any]) -> Column:
+    # Keyed by type as well, because True == 1.0.
+    index: dict[tuple[type, Any], int] = {}
+    codes = [index.setdefault((type(cell), cell), len(index)) for cell in cells]
+    return Column(Coded(np.array(codes, np.int32), [as_cell(cell) for _, cell in index]))
+
+
+def from_arrow(array: Any, as_numbers: bool, ordered: bool = False) -> Column:
+    kind = array.type
+    if as_numbers and (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
+        return Column(np.asarray(array.to_numpy(zero_copy_only=False), np.float64))
+    if not pa.types.is_dictionary(kind):
+        array, ordered = array.dictionary_encode(), False
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    values, indices = [as_cell(value) for value in array.dictionary.to_pylist()], array.indices
+    if indices.null_count:
+        indices = indices.cast(pa.int32()).fill_null(len(values))
+        values.append("")
+    return Column(Coded(indices.to_numpy(), values), ordered=ordered)

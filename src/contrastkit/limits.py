@@ -1,0 +1,10 @@
+"""Input past these sizes is refused. All stand far above real use; config/README.md lists them."""
+
+CONFIG_BYTES = 2_000_000
+CONFIG_VALUES = 500_000  # counted after YAML aliases are expanded
+CONFIG_DEPTH = 20
+LEVELS = 250
+PREDICTORS = 200
+INTERACTION_ORDER = 6
+DESIGN_COLUMNS = 2_000
+DESIGN_ENTRIES = 200_000_000  # occupied cells x (1 + covariate columns) x design columns

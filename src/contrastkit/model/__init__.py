@@ -1,0 +1,1 @@
+"""Designs, fits, tests and means. Knows nothing of files or config."""

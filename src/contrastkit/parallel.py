@@ -1,0 +1,45 @@
+"""Spreads work over forked processes, which inherit the imports and the data for free."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_inherited: list[Callable[[int], Any]] = []
+
+
+def _call(index: int) -> Any:
+    return _inherited[-1](index)
+
+
+def use_one_blas_thread() -> None:
+    """Gives the same bits whatever the core count. Call it before numpy is imported."""
+    for name in ("OMP", "OPENBLAS", "MKL"):
+        os.environ[f"{name}_NUM_THREADS"] = "1"
+
+
+def usable_workers(wanted: int) -> int:
+    # Forking after numerical libraries have loaded is safe on Linux alone.
+    return min(wanted, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], workers: int
+) -> Iterator[Result]:
+    """`map`, in order. Only the results are pickled."""
+    workers = min(usable_workers(workers), len(items))
+    if workers < 2:
+        yield from map(function, items)
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    _inherited.append(lambda index: function(items[index]))
+    try:
+        with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+            yield from pool.map(_call, range(len(items)))
+    finally:
+        _inherited.pop()

@@ -1,0 +1,70 @@
+"""The fit step: read, fit, check, and write the tables."""
+
+from pathlib import Path
+from typing import Any
+
+from contrastkit.analysis.recipe import recipe
+from contrastkit.analysis.run import Analysis
+from contrastkit.config.spec import AnalysisSpec, DatasetSpec
+from contrastkit.config.validate import validate
+from contrastkit.pipeline.saved import Saved
+from contrastkit.report import tables, views
+from contrastkit.results import AnalysisResult
+
+_LINES_SHOWN = 6
+
+
+def analysis_of(name: str, settings: dict[str, Any]) -> Analysis:
+    spec, dataset = (
+        validate(AnalysisSpec, settings["analysis"]),
+        validate(DatasetSpec, settings["dataset"]),
+    )
+    return Analysis(
+        name,
+        spec,
+        dataset,
+        settings["confidence"],
+        ("analyses", name),
+        ("datasets", str(spec.dataset)),
+    )
+
+
+def fit(name: str, settings: dict[str, Any], path: Path, data_hash: str, workers: int) -> Saved:
+    analysis = analysis_of(name, settings)
+    data = analysis.read(path)
+    result = analysis.run(data, workers)
+    result.data_hash = data_hash
+    return result, recipe(data, analysis.spec)
+
+
+def table_files(result: AnalysisResult) -> list[tuple[str, bytes]]:
+    return [
+        (f"tables/{name}.csv", tables.to_csv(result, name).encode())
+        for name in tables.table_names(result)
+    ]
+
+
+def facts(result: AnalysisResult) -> dict[str, Any]:
+    """What the index and the verdict say of an analysis."""
+    outcomes = result.outcomes
+    failures = [f"{o.name}: {line}" for o in outcomes for line in views.failures(o)]
+    verdict = [line for o in outcomes for line in o.verdict]
+    for outcome in outcomes:
+        wrong = {claim.claim for claim in outcome.mismatches}
+        for name, line in outcome.audit.items():
+            (failures if name in wrong else verdict).append(f"Claim {name}: {line}")
+    if len(failures) > _LINES_SHOWN:
+        failures[_LINES_SHOWN:] = [f"And {len(failures) - _LINES_SHOWN} more; see the report."]
+    return {
+        "problems": list(
+            dict.fromkeys(problem for found in result.failed.values() for problem in found)
+        ),
+        "failures": failures,
+        "verdict": verdict if len(verdict) <= _LINES_SHOWN else [],
+        "outcomes": len(outcomes),
+        "findings": sum(len(o.tables.findings) for o in outcomes),
+        "failed_checks": sum(len(o.failed_checks) for o in outcomes),
+        "claims": sum(len(o.tables.claims) for o in outcomes),
+        "mismatches": sum(len(o.mismatches) for o in outcomes),
+        "versions": result.versions,
+    }

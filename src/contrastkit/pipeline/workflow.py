@@ -1,0 +1,149 @@
+"""What the Snakefile needs to know: the plan, as files, parameters and resources."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from contrastkit.config.load import Config, load_dict, load_file
+from contrastkit.config.spec import Settings
+from contrastkit.errors import InputError
+from contrastkit.pipeline.plan import RULES, VERDICT, Plan, marker
+from contrastkit.pipeline.planner import begin, make_plan
+from contrastkit.pipeline.store import Store
+from contrastkit.resources import PACKAGE, ROOT
+
+PLANNED = "contrastkit_planned_output"
+"""Set by `contrastkit run`, which has already locked this folder and saved the plan in it."""
+CONFIG_FILE = "config_file"
+
+# Megabytes and seconds that each rule needs: to start, and for each second of fitting.
+_MEMORY = {
+    "analyse": (700, 25),
+    "render_html": (400, 25),
+    "render_pdf": (1500, 25),
+    "render_office": (800, 80),
+}
+_SLOWER = {"analyse": 10, "render_html": 10, "render_pdf": 200, "render_office": 200}
+_locks: list[object] = []  # Held for as long as Snakemake runs.
+
+
+def _load(workflow: Any, values: dict[str, Any], example: Path | None) -> Config:
+    """Snakemake's own reading of the file has turned `no` into False, so the file is read again."""
+    if CONFIG_FILE in values:
+        overrides = {key: value for key, value in values.items() if key != CONFIG_FILE}
+        return load_file(Path(values[CONFIG_FILE]), overrides)
+    if not workflow.modifier.is_main_snakefile():
+        return load_dict(values, Path.cwd())
+    files = [*workflow.configfiles, *filter(None, [example])]
+    if not files or len(workflow.configfiles) > 1:
+        raise InputError("Give one config file, as in: snakemake --cores 4 --configfile my.yaml")
+    given = workflow.config_settings.config or {}
+    return load_file(Path(files[0]), {k: v for k, v in given.items() if k in Settings.model_fields})
+
+
+class Pipeline:
+    def __init__(self, workflow: Any, values: dict[str, Any], example: Path | None) -> None:
+        self._workflow, self._is_module = workflow, not workflow.modifier.is_main_snakefile()
+        try:
+            self.store, self.plan = self._open(values, example)
+        except InputError as error:
+            print(error, file=sys.stderr)
+            raise SystemExit(2) from None
+        self.output = str(self.store.output)
+        self.plan_file = str(self.store.plan_file)
+
+    def _open(self, values: dict[str, Any], example: Path | None) -> tuple[Store, Plan]:
+        if PLANNED in values:
+            store = Store(Path(values[PLANNED]))
+            return store, Plan.load(store)
+        config = _load(self._workflow, values, example)
+        store = Store(Path(config.settings.output).expanduser())
+        if re.search("[{}]", str(store.output)):
+            raise InputError(
+                "Snakemake cannot use an `output` with braces in it. Rename it, or use "
+                "`contrastkit run`."
+            )
+        if not self._workflow.is_main_process:
+            return store, make_plan(config)
+        run = begin(config, store)
+        _locks.append(run.lock)
+        return store, run.plan
+
+    def start(self) -> None:
+        """Snakemake's limit on job submissions holds a local run for a second after its last job."""
+        # Its own option cannot lift it: a timespan of 0s spins, and 50ms is read as 50 minutes.
+        if self._workflow.local_exec:
+            self._workflow.scheduler.job_rate_limiter = None
+
+    def done(self, rule: str, batch: int | str = "{batch}") -> str:
+        return str(marker(self.store, rule, "all" if rule == VERDICT else batch))
+
+    def log(self, rule: str, batch: str = "{batch}") -> str:
+        return str(self.store.state / "logs" / f"{rule}.{'all' if rule == VERDICT else batch}.log")
+
+    def result(self, file: str) -> str:
+        return str(self.store.output / file)
+
+    def all_done(self) -> list[str]:
+        rules = [rule for rule in RULES if self.plan.steps(rule)]
+        return [self.done(rule, batch) for batch in range(len(self.plan.batches)) for rule in rules]
+
+    def result_files(self) -> str:
+        """A pattern for the files that another rule, or the command line, may ask for."""
+        folders = "|".join(map(re.escape, self.plan.names))
+        return rf"index\.html|manifest\.json|(?:{folders})/(?:report\.\w+|reproduce\.R|tables[./]\w+(?:\.csv)?)"
+
+    def data(self, wildcards: Any) -> list[str]:
+        """Hashes decide what reruns; data are inputs only so that a parent's rules can make them."""
+        if not self._is_module:
+            return []
+        paths = {self.plan.data[name] for name in self.plan.batches[int(wildcards.batch)]}
+        inside = (
+            os.path.relpath(p) if Path(p).is_relative_to(Path.cwd()) else p for p in sorted(paths)
+        )
+        return [path for path in inside if not re.search("[{}]", path)]
+
+    def command(self, rule: str) -> Callable[..., str]:
+        # Snakemake does not track a parameter whose function takes `input`, and --force must not be.
+        def words(wildcards: Any, input: Any) -> str:
+            settings = self._workflow.dag_settings
+            forced = settings.forceall or any(
+                str(name).endswith(rule) for name in settings.forcerun
+            )
+            python = [sys.executable]
+            if any(
+                method.name == "CONDA"
+                for method in self._workflow.deployment_settings.deployment_method
+            ):
+                python = ["env", f"PYTHONPATH={PACKAGE.parent}", "python"]
+            script = str(ROOT / "workflow" / "scripts" / "job.py")
+            output = f"./{self.output}" if self.output.startswith("-") else self.output
+            return shlex.join([*python, script, rule, output, *["--force"] * forced])
+
+        return words
+
+    def threads(self, wildcards: Any) -> int:
+        settings = [
+            self.plan.settings[name]["analysis"] for name in self.plan.batches[int(wildcards.batch)]
+        ]
+        return min(
+            sum(16 if "*" in name else 1 for s in settings for name in s["outcomes"]) + 1, 16
+        )
+
+    def memory(self, rule: str) -> Callable[..., int]:
+        def megabytes(wildcards: Any, threads: int, attempt: int) -> int:
+            batch, (start, rate) = int(wildcards.batch), _MEMORY[rule]
+            data = 10 * self.plan.megabytes[batch] * (rule == "analyse")
+            return int(attempt * (start * (1 + threads / 4) + rate * self.plan.work[batch] + data))
+
+        return megabytes
+
+    def minutes(self, rule: str) -> Callable[..., int]:
+        def runtime(wildcards: Any, attempt: int) -> int:
+            return int(attempt * (10 + _SLOWER[rule] * self.plan.work[int(wildcards.batch)] / 60))
+
+        return runtime

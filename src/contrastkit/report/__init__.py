@@ -1,0 +1,1 @@
+"""Figures, HTML, PDF, Word, spreadsheets and the R script. Computes no statistics."""

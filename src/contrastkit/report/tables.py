@@ -1,0 +1,89 @@
+"""The tables as CSV files and as one workbook."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from contrastkit.config.text import PLAIN_NUMBER
+from contrastkit.results import AnalysisResult, table_types
+
+# Written even when empty, so that scripts can count on them.
+_ALWAYS = (
+    "descriptives",
+    "fits",
+    "coefficients",
+    "invariants",
+    "findings",
+    "anova",
+    "means",
+    "pairwise",
+    "simple_effects",
+)
+_FORMULA_STARTS = frozenset("=+-@\t\r")
+_SHEET_ROWS = 1_048_575
+
+
+def table_names(analysis: AnalysisResult) -> list[str]:
+    names = []
+    for name in table_types():
+        asked = name == "identified" and any(o.tables.claims for o in analysis.outcomes)
+        if name in _ALWAYS or asked or any(getattr(o.tables, name) for o in analysis.outcomes):
+            names.append(name)
+    return names
+
+
+def _header(name: str) -> list[str]:
+    return ["outcome", *table_types()[name]._fields]
+
+
+def _rows(analysis: AnalysisResult, name: str) -> Iterator[tuple[Any, ...]]:
+    return ((o.name, *row) for o in analysis.outcomes for row in getattr(o.tables, name))
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run `=1+1`; an apostrophe in front keeps it text."""
+    return f"'{text}" if text[:1] in _FORMULA_STARTS and not PLAIN_NUMBER.fullmatch(text) else text
+
+
+def to_csv(analysis: AnalysisResult, name: str) -> str:
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(_header(name))
+    writer.writerows(
+        [_inert(cell) if type(cell) is str else cell if cell == cell else None for cell in row]
+        for row in _rows(analysis, name)
+    )
+    return file.getvalue()
+
+
+def to_workbook(analysis: AnalysisResult) -> bytes:
+    import xlsxwriter
+
+    file = io.BytesIO()
+    options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
+    with xlsxwriter.Workbook(file, options) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # Keeps runs byte-identical.
+        bold = book.add_format({"bold": True, "bottom": 1})
+        for name in table_names(analysis):
+            rows, part = _rows(analysis, name), 1
+            while (chunk := list(islice(rows, _SHEET_ROWS))) or part == 1:
+                sheet = book.add_worksheet(name if part == 1 else f"{name} {part}")
+                sheet.write_row(0, 0, _header(name), bold)
+                sheet.freeze_panes(1, 0)
+                for column, heading in enumerate(_header(name)):
+                    texts = (row[column] for row in chunk[:500] if isinstance(row[column], str))
+                    sheet.set_column(
+                        column, column, min(max(11, *map(len, [heading, *texts])) + 2, 70)
+                    )
+                for index, row in enumerate(chunk, 1):
+                    for column, cell in enumerate(row):
+                        if isinstance(cell, str) or math.isinf(cell):
+                            sheet.write_string(index, column, str(cell))
+                        elif cell == cell:
+                            sheet.write(index, column, cell)
+                part += 1
+    return file.getvalue()

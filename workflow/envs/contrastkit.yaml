@@ -1,0 +1,29 @@
+# Everything that contrastkit needs, Pango included. Then, in the checkout: pip install .
+name: contrastkit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11,<3.14
+  - pango
+  - fonts-conda-forge
+  - pip
+  - pip:
+      - charset-normalizer>=3.4
+      - click>=8.2
+      - jinja2>=3.1
+      - numpy>=2.2
+      - pandas>=2.2
+      - pyarrow>=20
+      - pydantic>=2.11
+      - pyreadstat>=1.3.2
+      - python-calamine>=0.12
+      - python-docx>=1.2
+      - pyyaml>=6
+      - rdata>=1.0
+      - resvg-py>=0.3
+      - scipy>=1.15
+      - snakemake>=9.27,<10
+      - statsmodels>=0.15
+      - weasyprint>=70
+      - xlsxwriter>=3.2

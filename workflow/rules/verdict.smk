@@ -1,0 +1,34 @@
+rule verdict:
+    """Write index.html and the manifest. Only this rule fails on a failed check or bad input."""
+    localrule: True
+    input:
+        pipeline.all_done(),
+    output:
+        touch(pipeline.done("verdict")),
+    log:
+        pipeline.log("verdict"),
+    conda:
+        "../envs/contrastkit.yaml"
+    params:
+        command=pipeline.command("verdict"),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule result_file:
+    """Let the command line, or another workflow's rule, ask for a table or a report by name."""
+    localrule: True
+    input:
+        pipeline.done("verdict"),
+        # Saved anew whenever something is out of date.
+        pipeline.plan_file,
+    output:
+        update(pipeline.result("{file}")),
+    log:
+        pipeline.log("result_file", "{file}"),
+    wildcard_constraints:
+        file=pipeline.result_files(),
+    conda:
+        "../envs/contrastkit.yaml"
+    shell:
+        "touch -c {output:q} 2> {log:q}"

@@ -1,0 +1,3 @@
+from contrastkit.pipeline.job import main
+
+main()
