@@ -23,7 +23,7 @@ def use_one_blas_thread() -> None:
 
 def usable_workers(wanted: int) -> int:
     # Forking after numerical libraries have loaded is safe on Linux alone.
-    return min(wanted, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
+    return min(wanted, 2 * len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
 
 
 def parallel_map(

@@ -42,7 +42,7 @@ _PAGE = (
 _USES = {
     "script": ("report/rscript", "reproduce.R"),
     "html": (*_PAGE, "css/screen", "sort.js"),
-    "pdf": (*_PAGE, "css/print", "report/pdf"),
+    "pdf": (*_PAGE, "css/print", "report/pdf", "report/typeset"),
     "docx": (*_PAGE, "report/word"),
     "xlsx": (),
     SUMMARY: (

@@ -87,7 +87,7 @@ def printable(analysis: AnalysisResult, title: str) -> str:
     """The source of the PDF and the Word file, shortened when there are many outcomes."""
     outcomes = _outcomes(analysis)
     many = len(outcomes) > ON_ONE_PAGE
-    html = _render(
+    return _render(
         analysis,
         title,
         outcomes=outcomes if len(outcomes) <= IN_PRINT else [],
@@ -96,5 +96,3 @@ def printable(analysis: AnalysisResult, title: str) -> str:
         paged=True,
         style=stylesheet("report", "print"),
     )
-    # Pango would break a line inside "p = .003".
-    return re.sub(r" (=|&lt;|&gt;) (?=\.\d)", "\xa0\\1\xa0", html)

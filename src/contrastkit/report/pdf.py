@@ -7,6 +7,8 @@ import sys
 from logging.handlers import BufferingHandler
 from typing import Any
 
+from contrastkit.report.typeset import typeset
+
 _INSTALL = {
     "darwin": "brew install pango",
     "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0 "
@@ -36,7 +38,7 @@ def to_pdf(html: str) -> tuple[bytes, list[str]]:
     logger.addHandler(log)
     try:
         fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-        pdf = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf()
+        pdf = weasyprint.HTML(string=typeset(html), url_fetcher=fetcher).write_pdf()
     finally:
         logger.removeHandler(log)
     messages = list(
