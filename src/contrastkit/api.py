@@ -14,7 +14,7 @@ from contrastkit.config.validate import unknown_key, validate
 from contrastkit.data.dataset import request_for
 from contrastkit.data.typed import from_frame
 from contrastkit.errors import InputError, Problems
-from contrastkit.results import AnalysisResult, table_types
+from contrastkit.results import AnalysisResult, table_columns, table_types
 
 _DATASET_KEYS = ("levels", "labels", "units", "missing", "keep", "indicators", "summary", "decimal")
 _SETTINGS_KEYS = ("title", "confidence")
@@ -30,11 +30,7 @@ class Comparison(Mapping[str, pd.DataFrame]):
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._frames:
-            columns = ["outcome", *table_types()[name]._fields]
-            rows = [
-                (o.name, *row) for o in self._result.outcomes for row in getattr(o.tables, name)
-            ]
-            self._frames[name] = pd.DataFrame(rows, columns=columns)
+            self._frames[name] = pd.DataFrame(self._result.rows(name), columns=table_columns(name))
         return self._frames[name]
 
     def __getattr__(self, name: str) -> pd.DataFrame:

@@ -21,6 +21,8 @@ def kron(matrices: Iterable[Floats]) -> Floats:
     for matrix in matrices:
         if product is None:
             product = matrix
+        elif product.size == 1 or matrix.size == 1:
+            product = product * matrix
         else:
             blocks = matrix[:, None, :, None] * product[None, :, None, :]
             product = blocks.reshape(len(matrix) * len(product), -1)

@@ -5,6 +5,7 @@ import os
 import sys
 import textwrap
 from collections.abc import Callable
+from contextlib import closing
 from functools import wraps
 from pathlib import Path
 from typing import Any, NoReturn
@@ -81,13 +82,15 @@ def run(config: Path | None, output: Path | None, cores: int, extra: list[str]) 
 
     Arguments after -- go to Snakemake, as in: contrastkit run -- --dry-run
     """
-    from contrastkit.config.load import load_file
-    from contrastkit.pipeline import launch
+    from contrastkit.pipeline.launch import Snakemake
 
-    loaded = load_file(_config_path(config))
-    return launch.run(
-        loaded, output or Path(loaded.settings.output).expanduser(), cores, extra, click.echo
-    )
+    with closing(Snakemake()) as snakemake:
+        from contrastkit.config.load import load_file
+        from contrastkit.pipeline.run import run as run_workflow
+
+        loaded = load_file(_config_path(config))
+        output = output or Path(loaded.settings.output).expanduser()
+        return run_workflow(snakemake, loaded, output, cores, extra, click.echo)
 
 
 @main.command()

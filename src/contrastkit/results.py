@@ -1,6 +1,7 @@
 """What an analysis produces, as plain records. A table's fields are its CSV columns."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -250,13 +251,12 @@ class ShrunkCode(NamedTuple):
 
 @dataclass
 class Tables:
-    """Each field is a file in tables/."""
+    """Each field is a file in tables/. One more, `codes`, is read off the schemes' views."""
 
     descriptives: list[Descriptive] = field(default_factory=list)
     ledger: list[LedgerEntry] = field(default_factory=list)
     fits: list[FitSummary] = field(default_factory=list)
     coefficients: list[Coefficient] = field(default_factory=list)
-    codes: list[Code] = field(default_factory=list)
     invariants: list[Invariant] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     anova: list[TermTest] = field(default_factory=list)
@@ -403,6 +403,19 @@ class OutcomeResult:
     r_models: list[RModel]
     event: str | None
 
+    def rows(self, table: str) -> list[Any]:
+        if table != "codes":
+            return list(getattr(self.tables, table))
+        return [
+            Code(view.name, coding.factor, label, level, codes[column], weight)
+            for view in self.schemes
+            for coding in view.codings
+            for column, (label, weights) in enumerate(
+                zip(coding.labels, coding.weights, strict=True)
+            )
+            for level, codes, weight in zip(coding.levels, coding.codes, weights, strict=True)
+        ]
+
     @property
     def failed_checks(self) -> list[Invariant]:
         return [check for check in self.tables.invariants if check.status == "fail"]
@@ -465,7 +478,16 @@ class AnalysisResult:
     versions: dict[str, str]
     data_hash: str = ""
 
+    def rows(self, table: str) -> Iterator[tuple[Any, ...]]:
+        return ((outcome.name, *row) for outcome in self.outcomes for row in outcome.rows(table))
+
 
 def table_types() -> dict[str, Any]:
     """Each table's name and its row type."""
-    return {name: hint.__args__[0] for name, hint in Tables.__annotations__.items()}
+    return {name: hint.__args__[0] for name, hint in Tables.__annotations__.items()} | {
+        "codes": Code
+    }
+
+
+def table_columns(name: str) -> list[str]:
+    return ["outcome", *table_types()[name]._fields]

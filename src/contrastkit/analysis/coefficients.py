@@ -13,7 +13,7 @@ from contrastkit.model.inference import holm, infer
 from contrastkit.model.means import ratios, records
 from contrastkit.model.scheme import Expectation, Scheme
 from contrastkit.model.structure import Term
-from contrastkit.results import NAN, Arrow, Code, CodingView, Coefficient, SchemeView
+from contrastkit.results import NAN, Arrow, CodingView, Coefficient, SchemeView
 from contrastkit.wording.arithmetic import rebuilt, worked
 from contrastkit.wording.numbers import digits_showing
 from contrastkit.wording.phrases import Phrases, contrast_label
@@ -182,15 +182,6 @@ class Tabulator:
             rebuilt(coding, base, estimates, self.digits),
             [(1, 0)] if k == 2 else pairs,
         )
-
-
-def code_rows(view: SchemeView) -> list[Code]:
-    return [
-        Code(view.name, coding.factor, label, level, codes[column], weight)
-        for coding in view.codings
-        for column, (label, weights) in enumerate(zip(coding.labels, coding.weights, strict=True))
-        for level, codes, weight in zip(coding.levels, coding.codes, weights, strict=True)
-    ]
 
 
 def first_code(coding: Coding) -> str:

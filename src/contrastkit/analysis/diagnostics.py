@@ -190,9 +190,7 @@ class Diagnostics:
             ]
             if not owners and not covariate.joints:
                 continue
-            span = model.basis[variable,]
-            x = sum(rows.columns[span.start - 1 : span.stop - 1], np.zeros(1)) + covariate.mean
-            lows, highs = np.minimum.reduceat(x, rows.starts), np.maximum.reduceat(x, rows.starts)
+            lows, highs = rows.ranges(model, variable)
             for owner in owners or [None]:
                 lines = []
                 levels = ("",) if owner is None else model.factors[owner].levels

@@ -39,7 +39,7 @@ def data_findings(data: Dataset, sample: Sample, outcome: str) -> Iterator[Findi
     yield from _lost_rows(sample)
     yield from _empty_levels(data, sample.model)
     yield from _tiny_groups(sample)
-    yield from _covariate_ranges(data, sample)
+    yield from _covariate_ranges(sample)
 
 
 def _repeated_subjects(data: Dataset, sample: Sample) -> Iterator[Finding]:
@@ -128,8 +128,8 @@ def _tiny_groups(sample: Sample) -> Iterator[Finding]:
             )
 
 
-def _covariate_ranges(data: Dataset, sample: Sample) -> Iterator[Finding]:
-    model, starts = sample.model, sample.rows.starts
+def _covariate_ranges(sample: Sample) -> Iterator[Finding]:
+    model = sample.model
     for variable, covariate in enumerate(model.covariates, len(model.factors)):
         name = quote(covariate.name)
         if (
@@ -143,8 +143,7 @@ def _covariate_ranges(data: Dataset, sample: Sample) -> Iterator[Finding]:
                 f"{plain(covariate.high)}). Add `center: [{covariate.name}]` to take them "
                 "at its mean.",
             )
-        x = data.covariates[covariate.name][sample.picked]
-        lows, highs = np.minimum.reduceat(x, starts), np.maximum.reduceat(x, starts)
+        lows, highs = sample.rows.ranges(model, variable)
         for index, factor in enumerate(model.factors):
             low, high = np.full(len(factor.levels), np.inf), np.full(len(factor.levels), -np.inf)
             np.minimum.at(low, model.cells[:, index], lows)

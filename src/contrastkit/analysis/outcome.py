@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from contrastkit.analysis.coefficients import Tabulator, code_rows, first_code
+from contrastkit.analysis.coefficients import Tabulator, first_code
 from contrastkit.analysis.diagnostics import Diagnostics
 from contrastkit.analysis.findings import data_findings
 from contrastkit.analysis.recipe import r_model
@@ -82,7 +82,6 @@ class Analyst:
             coefficients, view = tabulator.tabulate(scheme, fit, expected, level_means)
             tables.fits.append(fit.summary(scheme.name))
             tables.coefficients += coefficients
-            tables.codes += code_rows(view)
             tables.invariants += auditor.check(scheme, fit, expected)
             views.append(view)
             if sensitivity:

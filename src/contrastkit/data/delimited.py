@@ -95,9 +95,7 @@ def _find_head(text: str, spec: DatasetSpec, request: Request, count: int) -> He
     for delimiter in [spec.delimiter] if spec.delimiter else dict.fromkeys([*present, ";", " "]):
         rows = list(islice(_rows(top, delimiter), count))
         heads.append(Head(delimiter, rows, find_header(rows, request, spec.header_row)))
-        if delimiter in present and 1 < heads[-1].header.matches >= len(
-            {*request.text, *request.numbers}
-        ):
+        if delimiter in present and heads[-1].header.matches == request.size > 1:
             break
     return max(heads, key=Head.merit)
 

@@ -41,7 +41,11 @@ def find_header(grid: Grid, request: Request, stated_row: int | None) -> Header:
     if stated_row and stated_row > len(grid):
         raise InputError(f"has no row {stated_row}.", key=("header_row",))
     span = [stated_row - 1] if stated_row else range(min(len(grid), HEADER_SEARCH_ROWS))
-    rows = {index: [cell for cell in texts(grid[index]) if cell] for index in span}
+    rows = {}
+    for index in span:
+        rows[index] = [cell for cell in texts(grid[index]) if cell]
+        if request.matches(rows[index]) == request.size > 1:
+            break
     widest = max(map(len, rows.values()), default=0)
     if not widest:
         return Header(0, [], 0, 0, False)

@@ -53,6 +53,10 @@ class Request:
         patterns = [pattern(name) for name in (*self.text, *self.numbers) if is_pattern(name)]
         return set(map(fold, self.text)), set(map(fold, self.numbers)), patterns
 
+    @property
+    def size(self) -> int:
+        return len(self._folded[0] | self._folded[1])
+
     def matches(self, cells: Iterable[str]) -> int:
         """How many of the wanted names are among these."""
         text, numbers, patterns = self._folded

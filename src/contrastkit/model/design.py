@@ -129,13 +129,16 @@ def functional(neutral: Design, picks: dict[int, Floats]) -> Floats:
     for variable, weights in sorted(picks.items()):
         if model.is_factor(variable):
             inside[variable] = weights @ neutral.codes[variable]
-            # A contrast's sum must be exactly zero, or a far-off covariate magnifies its rounding.
-            total = weights.sum(axis=1, keepdims=True)
-            outside[variable] = total * (np.abs(total) > 1e-12 * np.abs(weights).max())
+            constant, floor = weights.sum(axis=1, keepdims=True), 1e-12 * np.abs(weights).max()
         else:
-            inside[variable], outside[variable] = weights[:, 1:], weights[:, :1]
+            inside[variable], constant, floor = weights[:, 1:], weights[:, :1], 0.0
+        # A contrast has no part in the terms that lack its variable. Its weights' sum must count
+        # as exactly zero there, or a far-off covariate would magnify the rounding.
+        if np.abs(constant).max() > floor:
+            outside[variable] = constant
     result = np.zeros((prod(map(len, inside.values())), neutral.size))
+    needed = inside.keys() - outside.keys()
     for term, span in neutral.blocks.items():
-        if all(variable in inside for variable in term):
+        if needed <= set(term) <= inside.keys():
             result[:, span] = kron(inside[v] if v in term else outside[v] for v in inside)
     return result

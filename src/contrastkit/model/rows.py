@@ -96,11 +96,23 @@ class Rows:
 
     def predict(self, slopes: Floats) -> Floats:
         """Each row's basis times its cell's row of `slopes`."""
+        if len(self.y) > _CHUNK_ROWS * len(self.sizes):
+            return self._predict_large_cells(slopes)
         total = self.spread(slopes[:, 0])
         for index, column in enumerate(self.columns, 1):
             part = self.spread(slopes[:, index])
             part *= column
             total += part
+        return total
+
+    def _predict_large_cells(self, slopes: Floats) -> Floats:
+        """Cell by cell, without temporary arrays of full length."""
+        total = np.empty(len(self.y))
+        for start, size, (level, *own) in zip(self.starts, self.sizes, slopes, strict=True):
+            part = total[start : start + size]
+            part[:] = level
+            for slope, column in zip(own, self.columns, strict=True):
+                part += slope * column[start : start + size]
         return total
 
     def compress(self, y: Floats, weights: Floats | None) -> Floats:
@@ -122,6 +134,17 @@ class Rows:
             factor = parts[0] if len(parts) == 1 else triangle_of(np.hstack(parts))
             blocks[cells, : factor.shape[1]] = factor
         return blocks
+
+    def ranges(self, model: Model, variable: int) -> tuple[Floats, Floats]:
+        """A covariate's least and greatest value in each cell."""
+        span, mean = model.basis[variable,], model.covariate(variable).mean
+        segments = self.columns[span.start - 1 : span.stop - 1]
+        low, high = (
+            mean + np.sum([end.reduceat(x, self.starts) for x in segments], axis=0)
+            for end in (np.minimum, np.maximum)
+        )
+        # Undoing the centring must not turn an observed 0 into 1e-15.
+        return low * (np.abs(low) > 1e-12 * abs(mean)), high * (np.abs(high) > 1e-12 * abs(mean))
 
     def take(self, rows: Ints) -> "Rows":
         """These rows, which must stay in the order of their cells."""

@@ -1,5 +1,7 @@
 """The fit step: read, fit, check, and write the tables."""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,8 @@ from contrastkit.analysis.recipe import recipe
 from contrastkit.analysis.run import Analysis
 from contrastkit.config.spec import AnalysisSpec, DatasetSpec
 from contrastkit.config.validate import validate
+from contrastkit.parallel import parallel_map
+from contrastkit.pipeline.plan import SECOND_ENGINE
 from contrastkit.pipeline.saved import Saved
 from contrastkit.report import tables, views
 from contrastkit.results import AnalysisResult
@@ -31,17 +35,23 @@ def analysis_of(name: str, settings: dict[str, Any]) -> Analysis:
 
 def fit(name: str, settings: dict[str, Any], path: Path, data_hash: str, workers: int) -> Saved:
     analysis = analysis_of(name, settings)
-    data = analysis.read(path)
+    import pandas  # noqa: F401  (Both threads use it, so it must be whole before they start.)
+
+    # Reading releases the interpreter's lock, and statsmodels takes a second to load.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, SECOND_ENGINE)
+        data = analysis.read(path)
     result = analysis.run(data, workers)
     result.data_hash = data_hash
     return result, recipe(data, analysis.spec)
 
 
-def table_files(result: AnalysisResult) -> list[tuple[str, bytes]]:
-    return [
-        (f"tables/{name}.csv", tables.to_csv(result, name).encode())
-        for name in tables.table_names(result)
-    ]
+def table_files(result: AnalysisResult, workers: int = 1) -> list[tuple[str, bytes]]:
+    def file(name: str) -> tuple[str, bytes]:
+        return f"tables/{name}.csv", tables.to_csv(result, name).encode()
+
+    rows = sum(len(outcome.tables.coefficients) for outcome in result.outcomes)
+    return list(parallel_map(file, tables.table_names(result), workers if rows > 5_000 else 1))
 
 
 def facts(result: AnalysisResult) -> dict[str, Any]:

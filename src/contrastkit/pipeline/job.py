@@ -14,13 +14,12 @@ from typing import TYPE_CHECKING, NoReturn
 from contrastkit.errors import InputError, Problem
 from contrastkit.parallel import parallel_map, use_one_blas_thread
 from contrastkit.pipeline.hashing import hash_file
-from contrastkit.pipeline.plan import RULES, STEPS, VERDICT, Plan
+from contrastkit.pipeline.plan import FAULT, PROGRESS, RULES, SECOND_ENGINE, STEPS, VERDICT, Plan
 from contrastkit.pipeline.store import Stamp, Store, cannot_write
 
 if TYPE_CHECKING:
     from contrastkit.pipeline.saved import Saved
 
-PROGRESS, FAULT = "contrastkit: ", "contrastkit error: "
 _DONE = {
     "fit": "fitted and checked",
     "html": "HTML",
@@ -30,7 +29,7 @@ _DONE = {
 }
 # Imported before the workers fork, so that each does not pay for them again.
 _SHARED_IMPORTS = {
-    "analyse": ("contrastkit.pipeline.fitting", "statsmodels.regression.linear_model"),
+    "analyse": ("contrastkit.pipeline.fitting",),
     "render_html": ("contrastkit.report.html",),
     "render_pdf": ("contrastkit.report.html",),
     "render_office": (),
@@ -57,9 +56,12 @@ class Job:
         for module in _SHARED_IMPORTS[self.rule]:
             importlib.import_module(module)
         gc.freeze()
+        gc.set_threshold(200_000, 20, 20)  # Results are many small objects without cycles.
         gc.enable()
         alone = [name for name in names if len(names) == 1 or self._is_large(name)]
         together = [name for name in names if name not in alone]
+        if together and self.rule == "analyse":
+            importlib.import_module(SECOND_ENGINE)
         list(parallel_map(lambda name: self._run_steps(name, 1), together, workers))
         for name in alone:
             self._run_steps(name, workers)
@@ -126,7 +128,7 @@ class Job:
         found = fitting.fit(name, self.plan.settings[name], Path(path), self._hash(path), workers)
         stamp.facts |= fitting.facts(found[0])
         saved.save(self.store, name, found)
-        self.store.publish(name, "fit", stamp, fitting.table_files(found[0]))
+        self.store.publish(name, "fit", stamp, fitting.table_files(found[0], workers))
         return found
 
     def _render(

@@ -24,10 +24,12 @@ _NOT_FITTING = (
     "pipeline/verdict",
     "pipeline/verify",
     "pipeline/launch",
+    "pipeline/run",
     "pipeline/starter",
 )
 _PAGE = (
     "report/canvas",
+    "report/cells",
     "report/figures",
     "report/geometry",
     "report/views",

@@ -8,17 +8,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from contrastkit.config.load import Config, load_dict, load_file
-from contrastkit.config.spec import Settings
 from contrastkit.errors import InputError
-from contrastkit.pipeline.plan import RULES, VERDICT, Plan, marker
-from contrastkit.pipeline.planner import begin, make_plan
+from contrastkit.pipeline.plan import PLANNED, RULES, VERDICT, Plan, marker
 from contrastkit.pipeline.store import Store
 from contrastkit.resources import PACKAGE, ROOT
-
-PLANNED = "contrastkit_planned_output"
-"""Set by `contrastkit run`, which has already locked this folder and saved the plan in it."""
-CONFIG_FILE = "config_file"
 
 # Megabytes and seconds that each rule needs: to start, and for each second of fitting.
 _MEMORY = {
@@ -28,21 +21,6 @@ _MEMORY = {
     "render_office": (800, 80),
 }
 _SLOWER = {"analyse": 10, "render_html": 10, "render_pdf": 200, "render_office": 200}
-_locks: list[object] = []  # Held for as long as Snakemake runs.
-
-
-def _load(workflow: Any, values: dict[str, Any], example: Path | None) -> Config:
-    """Snakemake's own reading of the file has turned `no` into False, so the file is read again."""
-    if CONFIG_FILE in values:
-        overrides = {key: value for key, value in values.items() if key != CONFIG_FILE}
-        return load_file(Path(values[CONFIG_FILE]), overrides)
-    if not workflow.modifier.is_main_snakefile():
-        return load_dict(values, Path.cwd())
-    files = [*workflow.configfiles, *filter(None, [example])]
-    if not files or len(workflow.configfiles) > 1:
-        raise InputError("Give one config file, as in: snakemake --cores 4 --configfile my.yaml")
-    given = workflow.config_settings.config or {}
-    return load_file(Path(files[0]), {k: v for k, v in given.items() if k in Settings.model_fields})
 
 
 class Pipeline:
@@ -60,18 +38,9 @@ class Pipeline:
         if PLANNED in values:
             store = Store(Path(values[PLANNED]))
             return store, Plan.load(store)
-        config = _load(self._workflow, values, example)
-        store = Store(Path(config.settings.output).expanduser())
-        if re.search("[{}]", str(store.output)):
-            raise InputError(
-                "Snakemake cannot use an `output` with braces in it. Rename it, or use "
-                "`contrastkit run`."
-            )
-        if not self._workflow.is_main_process:
-            return store, make_plan(config)
-        run = begin(config, store)
-        _locks.append(run.lock)
-        return store, run.plan
+        from contrastkit.pipeline.snakefile_config import open_plan
+
+        return open_plan(self._workflow, values, example)
 
     def start(self) -> None:
         """Snakemake's limit on job submissions holds a local run for a second after its last job."""

@@ -109,7 +109,9 @@ class Canvas:
             self._path(4, "#fff", size - 3.5).append(mark)
 
     def cloud(self, points: Iterable[tuple[float, float]], colour: str) -> None:
-        self._path(1, colour, 4.5, "", 0.45).extend(f"M{x:.1f} {y:.1f}h.01" for x, y in points)
+        self._path(1, colour, 4.5, "", 0.45).extend(
+            f"M{round(x)} {round(y)}h.01" for x, y in points
+        )
 
     def text(
         self,

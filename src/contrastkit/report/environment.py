@@ -3,10 +3,11 @@
 import re
 from functools import cache
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from contrastkit.errors import counted
+from contrastkit.report import cells
 from contrastkit.resources import TEMPLATES
 from contrastkit.wording import numbers
 
@@ -34,6 +35,8 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Compiling the templates takes longer than rendering several reports.
+        bytecode_cache=FileSystemBytecodeCache(pattern="contrastkit-%s.cache"),
     )
     for name in (
         "fixed",
@@ -54,6 +57,8 @@ def environment() -> Environment:
     ):
         env.filters[name] = getattr(numbers, name)
     env.filters |= {"counted": counted, "with_code": _with_code, "breakable": _breakable}
+    for name in ("coefficient_cells", "simple_cells", "fraction_cells", "scheme_cells"):
+        env.filters[name] = getattr(cells, name)
     env.tests["known"] = lambda value: value == value
     return env
 

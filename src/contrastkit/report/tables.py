@@ -3,13 +3,11 @@
 import csv
 import io
 import math
-from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
-from typing import Any
 
 from contrastkit.config.text import PLAIN_NUMBER
-from contrastkit.results import AnalysisResult, table_types
+from contrastkit.results import AnalysisResult, table_columns, table_types
 
 # Written even when empty, so that scripts can count on them.
 _ALWAYS = (
@@ -31,17 +29,9 @@ def table_names(analysis: AnalysisResult) -> list[str]:
     names = []
     for name in table_types():
         asked = name == "identified" and any(o.tables.claims for o in analysis.outcomes)
-        if name in _ALWAYS or asked or any(getattr(o.tables, name) for o in analysis.outcomes):
+        if name in _ALWAYS or asked or any(o.rows(name) for o in analysis.outcomes):
             names.append(name)
     return names
-
-
-def _header(name: str) -> list[str]:
-    return ["outcome", *table_types()[name]._fields]
-
-
-def _rows(analysis: AnalysisResult, name: str) -> Iterator[tuple[Any, ...]]:
-    return ((o.name, *row) for o in analysis.outcomes for row in getattr(o.tables, name))
 
 
 def _inert(text: str) -> str:
@@ -52,10 +42,10 @@ def _inert(text: str) -> str:
 def to_csv(analysis: AnalysisResult, name: str) -> str:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(_header(name))
+    writer.writerow(table_columns(name))
     writer.writerows(
         [_inert(cell) if type(cell) is str else cell if cell == cell else None for cell in row]
-        for row in _rows(analysis, name)
+        for row in analysis.rows(name)
     )
     return file.getvalue()
 
@@ -69,12 +59,12 @@ def to_workbook(analysis: AnalysisResult) -> bytes:
         book.set_properties({"created": datetime(2000, 1, 1)})  # Keeps runs byte-identical.
         bold = book.add_format({"bold": True, "bottom": 1})
         for name in table_names(analysis):
-            rows, part = _rows(analysis, name), 1
+            rows, part = analysis.rows(name), 1
             while (chunk := list(islice(rows, _SHEET_ROWS))) or part == 1:
                 sheet = book.add_worksheet(name if part == 1 else f"{name} {part}")
-                sheet.write_row(0, 0, _header(name), bold)
+                sheet.write_row(0, 0, table_columns(name), bold)
                 sheet.freeze_panes(1, 0)
-                for column, heading in enumerate(_header(name)):
+                for column, heading in enumerate(table_columns(name)):
                     texts = (row[column] for row in chunk[:500] if isinstance(row[column], str))
                     sheet.set_column(
                         column, column, min(max(11, *map(len, [heading, *texts])) + 2, 70)

@@ -67,9 +67,7 @@ def _table(match: re.Match[str]) -> str:
     while first > 1 and all(_is_number(cell) for cell in columns[first - 1]):
         first -= 1
     signs = [max(cell.html.count("-") for cell in column) for column in columns[first:]]
-    least = [
-        max(map(_spaces, (heading.text + " x").split())) + _GAP for heading in headings
-    ]
+    least = [max(map(_spaces, (heading.text + " x").split())) + _GAP for heading in headings]
     lengths = [
         max(max(_length(cell.html) for cell in column) + _GAP, int(width) + 1)
         for column, width in zip(columns[first:], least[first:], strict=True)
@@ -106,7 +104,10 @@ def _table(match: re.Match[str]) -> str:
         step = _STACKED if stacks else 1
         for start in range(0, len(run), step):
             stack = zip(*run[start : start + step], strict=True)
-            cells = [column[0]._replace(html="\n".join(c.html.replace("\n", " ") for c in column)) for column in stack]
+            cells = [
+                column[0]._replace(html="\n".join(c.html.replace("\n", " ") for c in column))
+                for column in stack
+            ]
             mark = " data-stack" * stacks
             lines.append(f"<tr{own}{mark}>{''.join(map(str, cells))}</tr>")
     return (
@@ -116,7 +117,11 @@ def _table(match: re.Match[str]) -> str:
 
 
 def _is_number(cell: _Cell) -> bool:
-    return cell.tag == "td" and 'class="l' not in cell.attributes and bool(_NUMBER.fullmatch(cell.html))
+    return (
+        cell.tag == "td"
+        and 'class="l' not in cell.attributes
+        and bool(_NUMBER.fullmatch(cell.html))
+    )
 
 
 def _joined(cells: list[_Cell], first: int, lengths: list[int], signs: list[int]) -> list[_Cell]:
@@ -143,13 +148,23 @@ def _fit(wanted: list[float], room: float) -> list[float]:
 
 
 def _drawing(match: re.Match[str]) -> str:
-    width, height = (float(n) * _DRAWING_SCALE for n in re.findall(r"\d+", match[0].split('"')[3])[2:])
+    width, height = (
+        float(n) * _DRAWING_SCALE for n in re.findall(r"\d+", match[0].split('"')[3])[2:]
+    )
     labels = []
     for x, y, style, text in _TEXT.findall(match[0]):
-        align, share = ("right", 1) if '"end"' in style else ("center", 0.5) if '"middle"' in style else ("left", 0)
+        align, share = (
+            ("right", 1)
+            if '"end"' in style
+            else ("center", 0.5)
+            if '"middle"' in style
+            else ("left", 0)
+        )
         colour = "".join(f";color:{c}" for c in re.findall('fill="([^"]+)"', style))
         tag = "b" if "bold" in style else "span"
         left, top = (float(x) - share * WIDTH) * _DRAWING_SCALE, (float(y) - 10.2) * _DRAWING_SCALE
-        labels.append(f'<{tag} style="left:{left:.1f}px;top:{top:.1f}px;text-align:{align}{colour}">{text}</{tag}>')
+        labels.append(
+            f'<{tag} style="left:{left:.1f}px;top:{top:.1f}px;text-align:{align}{colour}">{text}</{tag}>'
+        )
     size = f"width:{width:.1f}px;height:{height:.1f}px"
     return f'<div class="drawing" style="{size}">{_TEXT.sub("", match[0])}{"".join(labels)}</div>'

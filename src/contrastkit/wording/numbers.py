@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 UNDEFINED = "–"
+_FORMATS = [f"z.{digits}f" for digits in range(10)]
 _FRACTION_WORDS = {"1/2": "half", "1/3": "one third", "1/4": "one quarter", "2/3": "two thirds"}
 
 
@@ -32,7 +33,7 @@ def fixed(value: float, digits: int = 2) -> str:
         shown = digits + math.floor(math.log10(abs(value))) if math.isfinite(value) else 0
         return f"{value:.{min(max(shown, 0), 14) if digits > 9 else 3}e}"
     # The nudge rounds an exact half upward under every scheme, whatever its last bit.
-    return f"{value * (1 + 4e-15):z.{digits}f}"
+    return format(value * (1 + 4e-15), _FORMATS[digits])
 
 
 def span(low: float, high: float, digits: int) -> str:

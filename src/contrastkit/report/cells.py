@@ -1,0 +1,34 @@
+"""Runs of numeric table cells. Numbers need no escaping, and a template is slow cell by cell."""
+
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from contrastkit.results import Coefficient, SimpleEffect, SimpleSlope
+from contrastkit.wording.numbers import fixed, fraction, p_value, span
+
+
+def cells(numbers: Iterable[str]) -> Markup:
+    return Markup(f"<td>{'</td><td>'.join(numbers)}</td>")
+
+
+def _estimate(row: Coefficient | SimpleEffect | SimpleSlope, digits: int) -> tuple[str, ...]:
+    return fixed(row.estimate, digits), fixed(row.se, digits), span(row.ci_low, row.ci_high, digits)
+
+
+def coefficient_cells(row: Coefficient, digits: int) -> Markup:
+    return cells(
+        (*_estimate(row, digits), fixed(row.statistic), p_value(row.p), p_value(row.p_holm))
+    )
+
+
+def simple_cells(row: SimpleEffect | SimpleSlope, digits: int) -> Markup:
+    return cells((*_estimate(row, digits), p_value(row.p_raw), p_value(row.p)))
+
+
+def fraction_cells(values: Iterable[float]) -> Markup:
+    return Markup(f'<td class="edge">{"</td><td>".join(map(fraction, values))}</td>')
+
+
+def scheme_cells(estimates: dict[str, str], schemes: Iterable[str]) -> Markup:
+    return cells([estimates.get(scheme, "") for scheme in schemes])
