@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that --help is instant."""
 
+import io
 import json
 import os
 import sys
@@ -70,6 +71,8 @@ def main() -> None:
 
     Exit status: 0 all holds; 1 a check or a claim failed; 2 bad config or data.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @main.command(cls=_PassingOn)

@@ -297,6 +297,7 @@ class Arrow(NamedTuple):
     end: float
     estimate: float
     scale: float
+    trend: bool
 
 
 class CodingView(NamedTuple):

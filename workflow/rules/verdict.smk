@@ -1,12 +1,12 @@
 rule verdict:
-    """Write index.html and the manifest. Only this rule fails on a failed check or bad input."""
-    localrule: True
     input:
         pipeline.all_done(),
     output:
         touch(pipeline.done("verdict")),
     log:
         pipeline.log("verdict"),
+    """Write index.html and the manifest. Only this rule fails on a failed check or bad input."""
+    localrule: True
     conda:
         "../envs/contrastkit.yaml"
     params:
@@ -16,8 +16,6 @@ rule verdict:
 
 
 rule result_file:
-    """Let the command line, or another workflow's rule, ask for a table or a report by name."""
-    localrule: True
     input:
         pipeline.done("verdict"),
         # Saved anew whenever something is out of date.
@@ -28,6 +26,8 @@ rule result_file:
         pipeline.log("result_file", "{file}"),
     wildcard_constraints:
         file=pipeline.result_files(),
+    """Let the command line, or another workflow's rule, ask for a table or a report by name."""
+    localrule: True
     conda:
         "../envs/contrastkit.yaml"
     shell:

@@ -156,6 +156,7 @@ class Tabulator:
                 contrast.plus.of(means),
                 row.estimate,
                 contrast.scale,
+                bool(contrast.degree),
             )
             for row, contrast in zip(own, coding.contrasts, strict=True)
         ]

@@ -54,7 +54,7 @@ def load_file(path: Path, overrides: dict[str, Any] | None = None) -> Config:
             raw = file.read(limits.CONFIG_BYTES + 1)
         if len(raw) > limits.CONFIG_BYTES:
             raise InputError(f"is over the limit of {limits.CONFIG_BYTES:,} bytes. Is it data?")
-        tree = read_yaml(decode(raw)[0])
+        tree = read_yaml(decode(raw)[0].replace("\xa0", " "))  # As pasted from a web page.
         if overrides and isinstance(tree.value, dict):
             tree.value |= from_python(overrides, booleans=False)
         _fill(config, tree)

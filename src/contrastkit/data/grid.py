@@ -53,7 +53,7 @@ def find_header(grid: Grid, request: Request, stated_row: int | None) -> Header:
     def merit(index: int) -> tuple[int, bool, bool, int]:
         cells = rows[index]
         textual = 2 * sum(as_number(cell) is None for cell in cells) > len(cells)
-        return request.matches(cells), len(cells) > 0.6 * widest, textual, -index
+        return request.matches(cells), len(cells) >= max(widest - 1, 0.6 * widest), textual, -index
 
     matches, _, textual, row = max(map(merit, rows))
     names, below = texts(grid[-row]), [texts(cells) for cells in grid[1 - row : 3 - row]]

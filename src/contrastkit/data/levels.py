@@ -1,6 +1,7 @@
 """A column as a factor: which level each row has, and the order of the levels."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -184,7 +185,9 @@ def _refuse_twins(
 ) -> None:
     seen: dict[str, str] = {}
     for text in present:
-        twin = seen.setdefault(re.sub(r"^(-?\d+)\.0+$", r"\1", fold(text)), text)
+        # Letter case, full-width letters, a final full stop, and 1.0 beside 1.
+        bare = re.sub(r"^(-?\d+)\.0+$", r"\1", fold(unicodedata.normalize("NFKC", text)))
+        twin = seen.setdefault(bare.removesuffix("."), text)
         if twin != text:
             raise InputError(
                 f"{_place(source, name, coded, texts, text)}: {quote(text)} and {quote(twin)} "

@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 import traceback
@@ -182,6 +183,8 @@ def main() -> NoReturn:
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--force", action="store_true")
     options = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     use_one_blas_thread()
     gc.disable()  # Imports make many objects and no garbage.
     store, status = Store(options.output), 0

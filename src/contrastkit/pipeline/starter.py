@@ -20,9 +20,9 @@ from contrastkit.errors import InputError, counted
 
 _MOST_LEVELS = 12
 _MOST_OUTCOMES = 3
-_GROUP_NAME = re.compile(r"cond|group|treat|dose|\barm\b|species|sex|gender")
+_GROUP_NAME = re.compile(r"cond|group|treat|dose|\barm\b|species|^(g|days?|time|week|session|visit)$")
 _BACKGROUND = re.compile(
-    r"^(age|year|date|time|trial|row|index|order|progress|duration.*|location.*|\W*|unnamed.*)$"
+    r"^(age|(years?|yrs)\b.*|case.?(id)?|date|time|trial|row|index|order|progress|duration.*|location.*|\W*|unnamed.*)$"
 )
 _ORDERED_WORDS = [
     "none",
@@ -145,7 +145,6 @@ def _survey(source: Source, path: str) -> Draft:
             not _GROUP_NAME.search(fold(c.name)),
             c.numeric and not any(as_number(v) is None for v in c.counts),
             len(c.counts) > _MOST_LEVELS,
-            fold(c.name) in ("sex", "gender"),
             len(c.counts) < 3,
         )
     )

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from contrastkit.wording.numbers import fixed
 
 WIDTH = 700
+LABEL_WIDTH = 300
 FONT = 12
 LINE = 14
 INK, MUTED, FAINT, GRID = "#1d2733", "#586574", "#a9b4c0", "#e3e8ed"
@@ -47,6 +48,13 @@ def wrap(text: str, width: float) -> tuple[str, ...]:
                 lines.append("")
             lines[-1] += character
     return tuple(lines)
+
+
+def short_labels(labels: list[str], symbols: Sequence[str]) -> list[str]:
+    """Where labels would crowd out the drawing, the table's b1, b2, ... stand for them."""
+    if all(len(wrap(label, LABEL_WIDTH)) <= 2 for label in labels):
+        return labels
+    return [symbol or "derived" for symbol in symbols]
 
 
 class Scale:
@@ -177,7 +185,7 @@ class RowChart(Canvas):
         self, labels: Iterable[str], values: Iterable[float], right: float = 16, top: float = 6
     ) -> None:
         super().__init__()
-        self.left = min(max(map(text_width, labels), default=0) + 2, 270) + 12
+        self.left = min(max(map(text_width, labels), default=0) + 2, LABEL_WIDTH) + 12
         self.right = WIDTH - right
         self.x = Scale(values, self.left, self.right)
         self.top = self.y = top

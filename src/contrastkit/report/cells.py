@@ -1,4 +1,4 @@
-"""Runs of numeric table cells. Numbers need no escaping, and a template is slow cell by cell."""
+"""Runs of numeric table cells. They hold no text of the user's, and a template is slow cell by cell."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,8 @@ from contrastkit.wording.numbers import fixed, fraction, p_value, span
 
 
 def cells(numbers: Iterable[str]) -> Markup:
-    return Markup(f"<td>{'</td><td>'.join(numbers)}</td>")
+    row = "\n".join(numbers).replace("<", "&lt;").replace(">", "&gt;")
+    return Markup("<td>" + row.replace("\n", "</td><td>") + "</td>")
 
 
 def _estimate(row: Coefficient | SimpleEffect | SimpleSlope, digits: int) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from contrastkit.report.canvas import (
     FAINT,
     GRID,
     INK,
+    LABEL_WIDTH,
     LINE,
     MUTED,
     SERIES,
@@ -19,9 +20,11 @@ from contrastkit.report.canvas import (
     Canvas,
     RowChart,
     Scale,
+    short_labels,
     text_width,
     wrap,
 )
+from contrastkit.report.views import Numbered
 from contrastkit.results import Coefficient, InteractionMean, Mean, Series, ShrunkMean, SlopeLines
 
 Row = TypeVar("Row")
@@ -34,7 +37,7 @@ def _pages(rows: Sequence[Row], labels: Iterable[str], least: float) -> Iterator
     page: list[Row] = []
     used = 0.0
     for row, label in zip(rows, labels, strict=True):
-        height = max(least, len(wrap(label, 270)) + 0.4)
+        height = max(least, len(wrap(label, LABEL_WIDTH)) + 0.4)
         if page and used + height > _LINES_A_PAGE:
             yield page
             page, used = [], 0.0
@@ -70,15 +73,16 @@ def groups(
         )
 
 
-def coefficients(rows: list[Coefficient], axis: str, from_zero: bool) -> Iterator[Markup]:
-    labels = [row.label for row in rows]
+def coefficients(numbered: list[Numbered], axis: str, from_zero: bool) -> Iterator[Markup]:
+    rows = [entry.row for entry in numbered]
+    labels = short_labels([row.label for row in rows], [entry.symbol for entry in numbered])
     values = [x for row in rows for x in (row.estimate, row.ci_low, row.ci_high)] + [
         0.0
     ] * from_zero
-    for page in _pages(rows, labels, 1.3):
+    for page in _pages(list(zip(rows, labels, strict=True)), labels, 1.3):
         chart = RowChart(labels, values)
-        for row in page:
-            y = chart.row(row.label, 18)
+        for row, label in page:
+            y = chart.row(label, 18)
             chart.interval(y, row.estimate, row.ci_low, row.ci_high, BLUE, row.role != "fitted")
         if from_zero:
             chart.line(chart.x(0), chart.top, chart.x(0), chart.y + 4, INK)

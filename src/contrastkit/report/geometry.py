@@ -11,6 +11,7 @@ from contrastkit.report.canvas import (
     ORANGE,
     WIDTH,
     RowChart,
+    short_labels,
     text_width,
 )
 from contrastkit.results import Arrow, CodingView
@@ -19,13 +20,14 @@ from contrastkit.wording.numbers import fixed, fraction
 MOST_LEVELS = 20
 
 
-def geometry(coding: CodingView, intercept: float, digits: int, b_digits: int, axis: str) -> Markup:
+def geometry(coding: CodingView, symbols: list[str], intercept: float, digits: int, b_digits: int, axis: str) -> Markup:
     has_line = intercept == intercept
+    labels = short_labels([arrow.label for arrow in coding.arrows], symbols)
     notes = [_notes(arrow, digits, b_digits) for arrow in coding.arrows]
     texts = [fixed(mean, digits) for mean in coding.means]
     margin = max(map(text_width, [*texts, *(line for lines in notes for line in lines)])) + 22
     chart = RowChart(
-        [*coding.levels, *(arrow.label for arrow in coding.arrows)],
+        [*coding.levels, *labels],
         [*coding.means, intercept],
         right=margin,
         top=24 if has_line else 6,
@@ -40,9 +42,9 @@ def geometry(coding: CodingView, intercept: float, digits: int, b_digits: int, a
     if coding.arrows:
         chart.line(0, chart.y + 5, WIDTH, chart.y + 5, FAINT)
         chart.y += 10
-    for arrow, lines in zip(coding.arrows, notes, strict=True):
+    for arrow, label, lines in zip(coding.arrows, labels, notes, strict=True):
         averaged = _fans_out(arrow, len(coding.levels))
-        y = chart.row(arrow.label, 34 if averaged or len(lines) > 1 else 25)
+        y = chart.row(label, 34 if averaged or len(lines) > 1 else 25)
         _draw_arrow(chart, y, arrow, coding.means)
         chart.text(WIDTH - 4, y - 7 * (len(lines) - 1), lines[0], "end", bold=True)
         if len(lines) > 1:
@@ -71,6 +73,7 @@ def caption(coding: CodingView) -> str:
         "Small dots are the means that a side averages.": any(
             _fans_out(a, len(coding.levels)) for a in arrows
         ),
+        "A trend sets the groups with positive weights against those with negative ones.": arrows[0].trend,
         "The thick part is the coefficient.": any(arrow.scale < 1 - 1e-9 for arrow in arrows),
         "Dashed arrows are derived or filler rows.": any(
             arrow.role != "fitted" for arrow in arrows
@@ -81,7 +84,7 @@ def caption(coding: CodingView) -> str:
 
 def _fans_out(arrow: Arrow, levels: int) -> bool:
     """Whether a side averages some groups. The average of them all is the intercept's line."""
-    return any(1 < len(side) < levels for side in (arrow.plus, arrow.minus))
+    return not arrow.trend and any(1 < len(side) < levels for side in (arrow.plus, arrow.minus))
 
 
 def _notes(arrow: Arrow, digits: int, b_digits: int) -> list[str]:
@@ -98,7 +101,7 @@ def _draw_arrow(chart: RowChart, y: float, arrow: Arrow, means: list[float]) -> 
         (arrow.minus, start, ORANGE, -10),
         (arrow.plus, end, BLUE, 10),
     ):
-        if 1 < len(levels) < len(means):
+        if 1 < len(levels) < len(means) and not arrow.trend:
             places = [chart.x(means[level]) for level in levels]
             chart.line(min(places), y + offset, max(places), y + offset, colour, 0.8)
             chart.line(centre, y, centre, y + offset, colour, 0.8)

@@ -25,7 +25,7 @@ _STACKED = 7
 _HYPHEN, _GAP = 1.2, 4
 _PAGE_SPACES = 222
 _DENSE = 0.8 / 0.9
-_DRAWING_SCALE = 0.88
+_DRAWING_SCALE, _TALLEST = 0.88, 820
 
 
 class _Cell(NamedTuple):
@@ -127,7 +127,8 @@ def _is_number(cell: _Cell) -> bool:
 def _joined(cells: list[_Cell], first: int, lengths: list[int], signs: list[int]) -> list[_Cell]:
     if not lengths or len(cells) != first + len(lengths):
         return cells
-    line = "".join(map(_padded, cells[first:], lengths, signs))
+    # The first figure space makes way for the cell's own padding.
+    line = "".join(map(_padded, cells[first:], lengths, signs))[1:]
     return [*cells[:first], _Cell("td", f' class="numbers" colspan="{len(lengths)}"', line)]
 
 
@@ -148,9 +149,8 @@ def _fit(wanted: list[float], room: float) -> list[float]:
 
 
 def _drawing(match: re.Match[str]) -> str:
-    width, height = (
-        float(n) * _DRAWING_SCALE for n in re.findall(r"\d+", match[0].split('"')[3])[2:]
-    )
+    width, height = map(float, match[0].split('"')[3].split()[2:])
+    scale = min(_DRAWING_SCALE, _TALLEST / height)
     labels = []
     for x, y, style, text in _TEXT.findall(match[0]):
         align, share = (
@@ -162,9 +162,9 @@ def _drawing(match: re.Match[str]) -> str:
         )
         colour = "".join(f";color:{c}" for c in re.findall('fill="([^"]+)"', style))
         tag = "b" if "bold" in style else "span"
-        left, top = (float(x) - share * WIDTH) * _DRAWING_SCALE, (float(y) - 10.2) * _DRAWING_SCALE
+        left, top = (float(x) - share * WIDTH) * scale, (float(y) - 10.2) * scale
         labels.append(
             f'<{tag} style="left:{left:.1f}px;top:{top:.1f}px;text-align:{align}{colour}">{text}</{tag}>'
         )
-    size = f"width:{width:.1f}px;height:{height:.1f}px"
+    size = f"width:{width * scale:.1f}px;height:{height * scale:.1f}px;font-size:{FONT * scale:.2f}px"
     return f'<div class="drawing" style="{size}">{_TEXT.sub("", match[0])}{"".join(labels)}</div>'

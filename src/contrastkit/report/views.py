@@ -57,7 +57,7 @@ class Numbered(NamedTuple):
 class SchemeSection(NamedTuple):
     view: SchemeView
     terms: dict[str, list[Numbered]]
-    plotted: list[Coefficient]
+    plotted: list[Numbered]
     """The coefficients that are in the outcome's units."""
 
 
@@ -67,16 +67,14 @@ def scheme_sections(
     tables, sections = grouped(outcome.tables.coefficients, lambda row: row.scheme), []
     for view in outcome.schemes:
         rows, numbers = tables[view.name], iter(range(view.cell_means, len(view.digits) + 1))
-        numbered = (
+        numbered = [
             Numbered("" if row.role == "derived" else f"b{next(numbers)}", digits, row)
             for row, digits in zip(rows, view.digits, strict=True)
-        )
-        plotted = [
-            r for r in rows if term_names[r.term] and term_names[r.term][-1] < len(outcome.levels)
         ]
-        if view.cell_means:
-            plotted = [row for row in plotted if row.term == rows[0].term]
-        sections.append(SchemeSection(view, grouped(numbered, lambda n: n.row.term), plotted))
+        terms = grouped(numbered, lambda entry: entry.row.term)
+        factorial = [t for t in terms if term_names[t] and term_names[t][-1] < len(outcome.levels)]
+        plotted = [entry for t in factorial[: 1 if view.cell_means else None] for entry in terms[t]]
+        sections.append(SchemeSection(view, terms, plotted))
     return sections
 
 
