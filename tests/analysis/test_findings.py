@@ -1,0 +1,55 @@
+import numpy as np
+import pandas as pd
+import pytest
+from support import example
+
+from contrastkit import compare
+
+random = np.random.default_rng(0)
+CLEAN = pd.DataFrame({"g": ["a", "b"] * 50, "x": random.normal(50, 5, 100), "y": random.normal(10, 1, 100)})
+IN_B = CLEAN.g == "b"
+
+
+def findings(frame, **keys):
+    table = compare(frame, **{"outcomes": "y", "factors": "g", "covariates": "x"} | keys).findings
+    return dict(zip(table.kind, table.message, strict=True))
+
+
+def test_clean_data_have_none():
+    assert findings(CLEAN.assign(id=range(100))) == {}
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "kind", "words"),
+    [
+        ({"Subject": np.arange(100) // 5}, {}, "repeated_subjects", "`cluster: Subject`"),
+        ({"s": np.arange(100) // 10}, {"cluster": "s"}, "few_clusters", "only 10"),
+        ({"y": CLEAN.y.mask(CLEAN.index == 3, -99)}, {}, "suspicious_code", "-99 in 1 row"),
+        ({"x": CLEAN.x.mask(CLEAN.index < 2, 999)}, {}, "suspicious_code", '"x" is 999'),
+        ({"y": CLEAN.y.mask(CLEAN.index < 3)}, {}, "rows_left_out", "3 of 100"),
+        ({"x": CLEAN.x.mask(CLEAN.index < 30)}, {}, "many_rows_lost", "x is missing in 30"),
+        ({"g": CLEAN.g.mask(CLEAN.index < 3, "c")}, {}, "tiny_group", 'g "c" (n = 3)'),
+        ({"y": CLEAN.y * (1 + 4 * IN_B)}, {}, "unequal_variances", "HC3"),
+        ({"y": CLEAN.y + CLEAN.x * IN_B}, {}, "unequal_slopes", "[[g, x]]"),
+        ({"x": CLEAN.x + 100 * IN_B}, {}, "extrapolated_mean", "outside its range"),
+        ({}, {"interactions": "g:x"}, "uncentred_covariate", "`center: [x]`"),
+        ({"x": CLEAN.x.mask(CLEAN.index == 6, 150), "y": CLEAN.y.mask(CLEAN.index == 6, 25)}, {}, "influential_rows", "row 7 "),
+        ({"y": (CLEAN.y > 10) * 1}, {}, "binary_outcome", "binomial"),
+    ],
+)
+def test_a_finding_names_the_matter_and_the_remedy(columns, keys, kind, words):
+    assert words in findings(CLEAN.assign(**columns), **keys)[kind]
+
+
+def test_overdispersion():
+    keys = {"outcomes": "breaks", "factors": ["wool", "tension"], "covariates": [], "family": "poisson"}
+    assert "4.3 times" in findings(example("warpbreaks"), **keys)["overdispersion"]  # R: 213.08 / 50
+
+
+def test_the_ledger_accounts_for_every_row():
+    frame = pd.DataFrame({"g": [*"aaaabbbb", None, "c"], "y": [1, 2, None, 4, 5, 6, 7, 50, 1, 1], "k": [1] * 7 + [9, 1, 9]})
+    result = compare(frame, outcomes="y", factors="g", keep={"k": {"max": 5}})
+    totals = result.ledger.query("factor == ''")
+    assert list(zip(totals.step, totals.n, strict=True)) == [("read", 10), ("filtered", 2), ("missing", 1), ("missing", 1), ("analysed", 6)]
+    assert list(result.descriptives.missing) == [1, 0]
+    assert list(result.descriptives.iloc[0][["q1", "median", "q3"]]) == [1.5, 2, 3]

@@ -1,0 +1,105 @@
+import gzip
+
+import pytest
+from support import NINE_CSV, analyse_file, groups_of, refusal
+
+# Small files are parsed carefully, and long ones by a typed route, so each case runs as both.
+SIZES = pytest.mark.parametrize("copies", [1, 100])
+ROWS = "früh,1.5,x\nfrüh,2.5,x\nspät,4.25,x\nspät,1006.75,x\n"
+
+
+def each_line(change):
+    return lambda text: "".join(f"{change(line)}\n" for line in text.splitlines())
+
+
+SAVED = {
+    "clean": str,
+    "bom": lambda t: t.encode("utf-8-sig"),
+    "utf16 tabs": lambda t: t.replace(",", "\t").encode("utf-16"),
+    "cp1252": lambda t: t.encode("cp1252"),
+    "decomposed accents": lambda t: t.replace("ü", "u\u0308"),
+    "crlf": lambda t: t.replace("\n", "\r\n"),
+    "cr": lambda t: t.replace("\n", "\r"),
+    "no final newline": str.rstrip,
+    "semicolons": lambda t: t.replace(",", ";").replace(".", ","),
+    "excel sep line": lambda t: "sep=;\n" + t.replace(",", ";"),
+    "title": lambda t: "Pilot study, 2024,\n,,\n" + t,
+    "header case": lambda t: t.replace("g,y", " G ,Y"),
+    "empty rows": lambda t: t.replace("2.5,x\n", "2.5,x\n\n,,\n") + "\n\n",
+    "spaces": lambda t: t.replace(",", " , "),
+    "trailing commas": lambda t: t.replace("x\n", "x,\n"),
+    "all quoted": each_line(lambda line: '"' + line.replace(",", '", "') + '"'),
+    "thousands": lambda t: t.replace("1006.75", '"1,006.75"'),
+    "line break in a cell": lambda t: t.replace("4.25,x", '4.25,"one\ntwo"'),
+    "repeated unused name": each_line(lambda line: line + ",note"),
+    "qualtrics": lambda t: t.replace("note\n", 'note\nGroup,How sure?,Note\n"{""ImportId"":""g""}",a,b\n'),
+}
+
+
+def write(tmp_path, content, name="d.csv"):
+    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return tmp_path / name
+
+
+@SIZES
+@pytest.mark.parametrize("way", SAVED)
+def test_a_file_as_people_save_it_gives_the_clean_result(tmp_path, way, copies):
+    outcome, _ = analyse_file(write(tmp_path, SAVED[way]("g,y,note\n" + ROWS * copies)))
+    assert groups_of(outcome) == [("früh", 2 * copies, 2), ("spät", 2 * copies, 505.5)]
+    assert outcome.tables.ledger[0].n == 4 * copies
+
+
+def test_gzip_and_what_was_inferred(tmp_path):
+    content = gzip.compress("Title\ng;y\nä;1,5\nä;2,5\nb;4\nb;6\n".encode("cp1252"))
+    outcome, notes = analyse_file(write(tmp_path, content, "d.csv.gz"))
+    assert groups_of(outcome) == [("b", 2, 5), ("ä", 2, 2)]
+    assert all(word in " ".join(notes) for word in ("Windows-1252", "semicolons", "row 2", "decimal commas"))
+
+
+def test_an_accent_and_a_decimal_far_down_the_file(tmp_path):
+    content = ("g,y\n" + "a,1\na,3\n" * 80_000 + "é,0.5\né,1.5\n").encode("cp1252")
+    assert groups_of(analyse_file(write(tmp_path, content))[0]) == [("a", 160_000, 2), ("é", 2, 1)]
+
+
+@SIZES
+@pytest.mark.parametrize(
+    ("last", "words"),
+    [
+        ("a,absent", ['column "y"', '"absent"', "`missing"]),
+        ("a,inf", ['column "y"']),
+        ("a,1,5", ["3 values"]),
+        ('a,"2,5"\na,2.5', ["`decimal"]),
+        ("A,1", ['"A" and "a"', "`levels`"]),
+        ("a.,1", ['"a." and "a"']),
+        ("Total,57", ["summary line"]),
+        ('"a,1\nb,2', ["quotation mark"]),
+    ],
+)
+def test_what_is_ambiguous_stops_at_its_row(tmp_path, last, words, copies):
+    text = "g,y\n" + NINE_CSV[4:] * copies + "\n" + last + "\n"
+    message = refusal(analyse_file, write(tmp_path, text))
+    assert [word for word in [*words, "d.csv", f"row {9 * copies + 3}"] if word not in message] == []
+
+
+@SIZES
+@pytest.mark.parametrize("delimiter", [";", ",", "\t"])
+def test_thousands_or_decimals_need_the_setting(tmp_path, delimiter, copies):
+    path = write(tmp_path, ("g;y\n" + "a;950\na;1.020\nb;1.200\nb;1.400\n" * copies).replace(";", delimiter))
+    assert '"1.020" beside "950"' in refusal(analyse_file, path)
+    assert [mean for *_, mean in groups_of(analyse_file(path, {"decimal": ","})[0])] == [985, 1300]
+    assert [mean for *_, mean in groups_of(analyse_file(path, {"decimal": "."})[0])] == [475.51, 1.3]
+
+
+def test_a_used_column_may_not_repeat(tmp_path):
+    assert "columns 2 and 3" in refusal(analyse_file, write(tmp_path, "g,y,y\na,1,2\nb,2,3\n"))
+
+
+@SIZES
+def test_a_row_that_is_blank_only_in_our_columns_is_counted(tmp_path, copies):
+    outcome, _ = analyse_file(write(tmp_path, "g,y,note\n" + ROWS * copies + ",,withdrew\n,,\n"))
+    assert outcome.tables.ledger[0].n == 4 * copies + 1
+
+
+def test_a_missing_file_gets_the_nearest_name(tmp_path):
+    write(tmp_path, NINE_CSV, "study.csv")
+    assert 'Did you mean "study.csv"' in refusal(analyse_file, tmp_path / "stduy.csv")
