@@ -21,7 +21,9 @@ RACES = ["white", "african american", "asian", "hispanic"]
 # Means 2, 6 and 11; F = (122 / 2) / (30 / 6) = 12.2.
 NINE = pd.DataFrame({"g": list("aaabbbccc"), "y": [1, 2, 3, 4, 5, 9, 9, 10, 14]})
 NINE_CSV = NINE.to_csv(index=False, lineterminator="\n")
-ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+}
 
 needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 
@@ -57,7 +59,12 @@ def grouped_data(seed, levels, rows=120):
     drawn = random.choice(cells, rows, p=random.dirichlet([2] * cells))
     cell = np.concatenate([np.arange(cells).repeat(3), drawn])
     codes = np.unravel_index(cell, levels)
-    frame = pd.DataFrame({f"f{i}": pd.Categorical.from_codes(c, [f"{'pqrstu'[i]}{j}" for j in range(levels[i])]) for i, c in enumerate(codes)})
+    frame = pd.DataFrame(
+        {
+            f"f{i}": pd.Categorical.from_codes(c, [f"{'pqrstu'[i]}{j}" for j in range(levels[i])])
+            for i, c in enumerate(codes)
+        }
+    )
     frame["x"] = random.normal(5, 2, len(cell))
     frame["y"] = random.normal(20, 5, cells)[cell] + frame.x + random.normal(size=len(cell))
     return frame
@@ -93,7 +100,13 @@ def command(folder, *words, status=0, **options):
     """Runs a program, and returns all that it said."""
     options.setdefault("env", ENVIRONMENT)
     done = subprocess.run(
-        words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8", timeout=240, **options
+        words,
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=240,
+        **options,
     )
     assert "Traceback" not in done.stdout, done.stdout
     assert done.returncode == status, done.stdout
@@ -106,7 +119,9 @@ def run(folder, *words, **options):
 
 def snapshot(folder):
     """Each visible file's content and modification time."""
-    files = (p for p in folder.rglob("*") if p.is_file() and "/." not in f"/{p.relative_to(folder)}")
+    files = (
+        p for p in folder.rglob("*") if p.is_file() and "/." not in f"/{p.relative_to(folder)}"
+    )
     return {p.relative_to(folder).as_posix(): (p.read_bytes(), p.stat().st_mtime_ns) for p in files}
 
 

@@ -6,7 +6,9 @@ from support import example
 from contrastkit import compare
 
 random = np.random.default_rng(0)
-CLEAN = pd.DataFrame({"g": ["a", "b"] * 50, "x": random.normal(50, 5, 100), "y": random.normal(10, 1, 100)})
+CLEAN = pd.DataFrame(
+    {"g": ["a", "b"] * 50, "x": random.normal(50, 5, 100), "y": random.normal(10, 1, 100)}
+)
 IN_B = CLEAN.g == "b"
 
 
@@ -33,7 +35,12 @@ def test_clean_data_have_none():
         ({"y": CLEAN.y + CLEAN.x * IN_B}, {}, "unequal_slopes", "[[g, x]]"),
         ({"x": CLEAN.x + 100 * IN_B}, {}, "extrapolated_mean", "outside its range"),
         ({}, {"interactions": "g:x"}, "uncentred_covariate", "`center: [x]`"),
-        ({"x": CLEAN.x.mask(CLEAN.index == 6, 150), "y": CLEAN.y.mask(CLEAN.index == 6, 25)}, {}, "influential_rows", "row 7 "),
+        (
+            {"x": CLEAN.x.mask(CLEAN.index == 6, 150), "y": CLEAN.y.mask(CLEAN.index == 6, 25)},
+            {},
+            "influential_rows",
+            "row 7 ",
+        ),
         ({"y": (CLEAN.y > 10) * 1}, {}, "binary_outcome", "binomial"),
     ],
 )
@@ -42,14 +49,33 @@ def test_a_finding_names_the_matter_and_the_remedy(columns, keys, kind, words):
 
 
 def test_overdispersion():
-    keys = {"outcomes": "breaks", "factors": ["wool", "tension"], "covariates": [], "family": "poisson"}
-    assert "4.3 times" in findings(example("warpbreaks"), **keys)["overdispersion"]  # R: 213.08 / 50
+    keys = {
+        "outcomes": "breaks",
+        "factors": ["wool", "tension"],
+        "covariates": [],
+        "family": "poisson",
+    }
+    assert (
+        "4.3 times" in findings(example("warpbreaks"), **keys)["overdispersion"]
+    )  # R: 213.08 / 50
 
 
 def test_the_ledger_accounts_for_every_row():
-    frame = pd.DataFrame({"g": [*"aaaabbbb", None, "c"], "y": [1, 2, None, 4, 5, 6, 7, 50, 1, 1], "k": [1] * 7 + [9, 1, 9]})
+    frame = pd.DataFrame(
+        {
+            "g": [*"aaaabbbb", None, "c"],
+            "y": [1, 2, None, 4, 5, 6, 7, 50, 1, 1],
+            "k": [1] * 7 + [9, 1, 9],
+        }
+    )
     result = compare(frame, outcomes="y", factors="g", keep={"k": {"max": 5}})
     totals = result.ledger.query("factor == ''")
-    assert list(zip(totals.step, totals.n, strict=True)) == [("read", 10), ("filtered", 2), ("missing", 1), ("missing", 1), ("analysed", 6)]
+    assert list(zip(totals.step, totals.n, strict=True)) == [
+        ("read", 10),
+        ("filtered", 2),
+        ("missing", 1),
+        ("missing", 1),
+        ("analysed", 6),
+    ]
     assert list(result.descriptives.missing) == [1, 0]
     assert list(result.descriptives.iloc[0][["q1", "median", "q3"]]) == [1.5, 2, 3]

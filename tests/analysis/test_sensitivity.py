@@ -15,9 +15,15 @@ def test_cell_means_shrink_toward_the_sample_mean_by_the_textbook_amounts():
     rows, gaps = result.sensitivity.groupby("method"), np.array([2, 6, 11]) - NINE.y.mean()
     prior = rows.get_group("prior")
     np.testing.assert_allclose(prior["mean"] - NINE.y.mean(), gaps * 3 / (3 + 5 / 4))
-    np.testing.assert_allclose(prior.ci_high - prior["mean"], 1.959964 * (3 / 5 + 1 / 4) ** -0.5, 1e-6)
+    np.testing.assert_allclose(
+        prior.ci_high - prior["mean"], 1.959964 * (3 / 5 + 1 / 4) ** -0.5, 1e-6
+    )
     np.testing.assert_allclose(rows.get_group("ridge")["mean"] - NINE.y.mean(), gaps * 3 / (3 + 9))
-    np.testing.assert_allclose(rows.get_group("lasso")["mean"] - NINE.y.mean(), [gaps[0] + 1.5, 0, gaps[2] - 1.5], atol=1e-12)
+    np.testing.assert_allclose(
+        rows.get_group("lasso")["mean"] - NINE.y.mean(),
+        [gaps[0] + 1.5, 0, gaps[2] - 1.5],
+        atol=1e-12,
+    )
     assert list(result.sensitivity_codes.query("method == 'lasso'").survives) == [True, False, True]
     assert result.holds
 
@@ -31,11 +37,19 @@ def test_the_prior_that_each_coding_implies():
 @pytest.mark.parametrize("interactions", [[], "f0:f1", "f0:x"])
 def test_differences_vanish_as_the_pull_does(interactions):
     def spread(amount):
-        sensitivity = {"prior": {"sd": amount**-0.5}, "ridge": {"penalty": amount}, "lasso": {"penalty": amount}}
+        sensitivity = {
+            "prior": {"sd": amount**-0.5},
+            "ridge": {"penalty": amount},
+            "lasso": {"penalty": amount},
+        }
         keys = {"factors": ["f0", "f1"], "covariates": "x", "interactions": interactions}
-        rows = compare(grouped_data(1, [4, 2]), outcomes="y", schemes=SCHEMES, sensitivity=sensitivity, **keys).sensitivity
+        rows = compare(
+            grouped_data(1, [4, 2]), outcomes="y", schemes=SCHEMES, sensitivity=sensitivity, **keys
+        ).sensitivity
         assert amount > 1e-6 or np.allclose(rows["mean"], rows.least_squares, 0, 1e-6)
-        return rows.groupby(["method", "factor", "level"])["mean"].agg(np.ptp).groupby("method").max()
+        return (
+            rows.groupby(["method", "factor", "level"])["mean"].agg(np.ptp).groupby("method").max()
+        )
 
     assert (spread(0.5) > 0.01).all() and (spread(1e-10) < 1e-6).all()
 
@@ -43,7 +57,13 @@ def test_differences_vanish_as_the_pull_does(interactions):
 @given(st.integers(0, 10**6), st.floats(0.01, 5))
 def test_the_lasso_meets_the_conditions_for_an_optimum(seed, penalty):
     frame = grouped_data(seed, [6])
-    result = compare(frame, outcomes="y", factors="f0", schemes="sequential", sensitivity={"lasso": {"penalty": penalty}})
+    result = compare(
+        frame,
+        outcomes="y",
+        factors="f0",
+        schemes="sequential",
+        sensitivity={"lasso": {"penalty": penalty}},
+    )
     level, b = frame.f0.cat.codes.to_numpy(), result.sensitivity_codes.estimate.to_numpy()
     residuals = frame.y.to_numpy() - result.sensitivity["mean"].to_numpy()[level]
     pull = residuals @ (level[:, None] > np.arange(5)) / len(frame)

@@ -26,7 +26,9 @@ def printed(result, digits=3):
     rows = fitted(result)
     texts = [f"{value:.{digits}f}" for value in rows.estimate]
     has_intercept = rows.term.iloc[0] == "Intercept"
-    return {"coefficients": texts[has_intercept:]} | ({"intercept": texts[0]} if has_intercept else {})
+    return {"coefficients": texts[has_intercept:]} | (
+        {"intercept": texts[0]} if has_intercept else {}
+    )
 
 
 def test_a_true_table_holds():
@@ -57,7 +59,11 @@ def test_a_mismatch_is_diagnosed(change, quantity, diagnosis):
 
 def covid(frame=None, **keys):
     frame = example("covid_groups") if frame is None else frame
-    usual = {"outcomes": "concern", "factors": "Educ_Mom", "levels": {"Educ_Mom": list(frame.Educ_Mom)}}
+    usual = {
+        "outcomes": "concern",
+        "factors": "Educ_Mom",
+        "levels": {"Educ_Mom": list(frame.Educ_Mom)},
+    }
     return compare(frame, summary={}, **usual | keys)
 
 
@@ -66,7 +72,9 @@ def test_the_tutorial_omits_another_level_than_it_says():
     claim = {"scheme": "effects", "intercept": "22.29068", "coefficients": coefficients}
     result = covid(schemes="effects", claims=claim)
     assert not result.holds
-    assert result.identified[["status", "scheme", "omit"]].to_numpy().tolist() == [["match", "effects", "None"]]
+    assert result.identified[["status", "scheme", "omit"]].to_numpy().tolist() == [
+        ["match", "effects", "None"]
+    ]
 
 
 def test_the_rounding_of_a_summary_widens_the_tolerance():
@@ -77,7 +85,14 @@ def test_the_rounding_of_a_summary_widens_the_tolerance():
 
 
 @pytest.mark.parametrize("errors", ["classical", "HC3"])
-@pytest.mark.parametrize("keys", [{"factors": "f0"}, {"factors": ["f0", "f1"]}, {"factors": ["f0", "f1"], "interactions": "f0:f1"}])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"factors": "f0"},
+        {"factors": ["f0", "f1"]},
+        {"factors": ["f0", "f1"], "interactions": "f0:f1"},
+    ],
+)
 def test_a_summary_gives_what_the_rows_give(keys, errors):
     frame, keys = grouped_data(1, [3, 2]), keys | {"outcomes": "y", "standard_errors": errors}
     cells = frame.groupby(["f0", "f1"]).y.agg(n="size", mean="mean", sd="std").reset_index()
@@ -89,14 +104,21 @@ def test_a_summary_gives_what_the_rows_give(keys, errors):
 
 def test_every_match_is_listed_with_its_tools():
     found = reading(claims={"coefficients": ["-7.12", "-2.02", "-7.26"]}).identified
-    assert list(zip(found.scheme, found.reference, strict=True)) == [("dummy", "white"), ("simple", "white")]
+    assert list(zip(found.scheme, found.reference, strict=True)) == [
+        ("dummy", "white"),
+        ("simple", "white"),
+    ]
     assert "R's lm" in found.tools[0]
 
 
 def test_one_typo_gives_a_near_miss_and_no_match():
     result = reading(claims={"intercept": "52.32", "coefficients": ["1.69", "-5.43", "-0.32"]})
     assert not result.holds and set(result.identified.status) == {"near"}
-    assert tuple(result.identified[["scheme", "omit", "differs"]].iloc[0]) == ("weighted_effects", "hispanic", "intercept")
+    assert tuple(result.identified[["scheme", "omit", "differs"]].iloc[0]) == (
+        "weighted_effects",
+        "hispanic",
+        "intercept",
+    )
 
 
 def test_numbers_from_nowhere_match_nothing():
@@ -105,11 +127,18 @@ def test_numbers_from_nowhere_match_nothing():
 
 
 def test_too_many_coefficients_are_an_error():
-    assert "the model has 3" in refusal(reading, claims={"intercept": 1, "coefficients": [1, 2, 3, 4]})
+    assert "the model has 3" in refusal(
+        reading, claims={"intercept": 1, "coefficients": [1, 2, 3, 4]}
+    )
 
 
 @settings(max_examples=80)
-@given(st.integers(0, 10**6), st.integers(2, 12).flatmap(lambda k: st.permutations(range(k))), st.sampled_from(list(SCHEMES)), st.integers(2, 4))
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 12).flatmap(lambda k: st.permutations(range(k))),
+    st.sampled_from(list(SCHEMES)),
+    st.integers(2, 4),
+)
 def test_the_true_coding_is_always_among_the_matches(seed, order, scheme, digits):
     frame, levels = grouped_data(seed, [len(order)]), [f"p{i}" for i in order]
     keys = {"outcomes": "y", "factors": "f0"}
@@ -117,7 +146,9 @@ def test_the_true_coding_is_always_among_the_matches(seed, order, scheme, digits
     found = compare(frame, schemes="dummy", claims=claim, **keys).identified
     orders = []
     for row in found.query("status == 'match' and scheme == @scheme").itertuples():
-        others = [level for level in row.order.split(" | ") if level not in (row.reference, row.omit)]
+        others = [
+            level for level in row.order.split(" | ") if level not in (row.reference, row.omit)
+        ]
         orders.append([level for level in (row.reference, *others, row.omit) if level])
     assert levels in orders
 
@@ -125,18 +156,37 @@ def test_the_true_coding_is_always_among_the_matches(seed, order, scheme, digits
 @pytest.mark.parametrize(
     "truth",
     [
-        {"schemes": {"factors": {"f0": {"scheme": "helmert", "order": ["p2", "p0", "p3", "p1"]}, "f1": "r.sas"}}},
+        {
+            "schemes": {
+                "factors": {
+                    "f0": {"scheme": "helmert", "order": ["p2", "p0", "p3", "p1"]},
+                    "f1": "r.sas",
+                }
+            }
+        },
         {"schemes": "effects", "interactions": "f0:f1", "center": "x"},
-        {"schemes": {"factors": {"f0": "spss.simple", "f1": {"reference": "q1"}}}, "interactions": ["f0:f1", "f0:x"]},
+        {
+            "schemes": {"factors": {"f0": "spss.simple", "f1": {"reference": "q1"}}},
+            "interactions": ["f0:f1", "f0:x"],
+        },
         {"schemes": "weighted_effects", "interactions": "f0:f1"},
         {"schemes": "cell_means"},
         {"schemes": {"factors": {"f1": {"codes": {"q0": [-1, 1], "q1": [0, -2], "q2": [1, 1]}}}}},
-        {"schemes": {"factors": {"f1": {"codes": {"q0": [0.5, 0], "q1": [0, 0.5], "q2": [-0.5, -0.5]}}}}},
+        {
+            "schemes": {
+                "factors": {"f1": {"codes": {"q0": [0.5, 0], "q1": [0, 0.5], "q2": [-0.5, -0.5]}}}
+            }
+        },
     ],
 )
 def test_the_config_lines_of_a_match_reproduce_the_table(truth):
     frame = grouped_data(9, [4, 3])
-    keys = {"outcomes": "y", "factors": ["f0", "f1"], "covariates": "x", "interactions": truth.get("interactions", [])}
+    keys = {
+        "outcomes": "y",
+        "factors": ["f0", "f1"],
+        "covariates": "x",
+        "interactions": truth.get("interactions", []),
+    }
     published = compare(frame, **keys | truth)
     found = compare(frame, schemes="dummy", claims=printed(published, 4), **keys)
     assert found.holds
@@ -147,4 +197,6 @@ def test_the_config_lines_of_a_match_reproduce_the_table(truth):
 def test_a_logistic_table_is_identified():
     keys = {"outcomes": "low", "factors": "race", "covariates": "age", "family": "binomial"}
     claim = printed(compare(example("birthwt"), schemes="sas.effect", **keys))
-    assert list(compare(example("birthwt"), schemes="dummy", claims=claim, **keys).identified.omit) == ["3"]
+    assert list(
+        compare(example("birthwt"), schemes="dummy", claims=claim, **keys).identified.omit
+    ) == ["3"]

@@ -20,7 +20,12 @@ def failures(result):
     return set(result.invariants.query("status == 'fail'").check)
 
 
-@given(st.integers(0, 10**6), st.integers(2, 6), st.sampled_from(["f0:f1", "f0:x", "f0:f1:x", []]), st.sampled_from([1e-9, 1, 1e9]))
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 6),
+    st.sampled_from(["f0:f1", "f0:x", "f0:f1:x", []]),
+    st.sampled_from([1e-9, 1, 1e9]),
+)
 def test_any_full_rank_coding_passes(seed, k, interactions, scale):
     codes = np.random.default_rng(seed).integers(-9, 10, (k, k - 1))
     assume(np.linalg.matrix_rank(np.column_stack([np.ones(k), codes])) == k)
@@ -47,7 +52,10 @@ def nudged(**changes):
 @pytest.mark.parametrize(
     ("damage", "checks"),
     [
-        (nudged(beta=1.00001), {"residuals", "joint_tests", "additive_slopes", "meaning", "second_engine"}),
+        (
+            nudged(beta=1.00001),
+            {"residuals", "joint_tests", "additive_slopes", "meaning", "second_engine"},
+        ),
         (nudged(deviance=1.0001), {"r2", "adj_r2", "f", "sigma", "loglik"}),
         (nudged(bread=1.0001), {"joint_tests", "second_engine"}),
     ],
@@ -59,7 +67,9 @@ def test_a_broken_fit_fails(monkeypatch, damage, checks):
 
 def test_a_broken_iterative_fit_fails(monkeypatch):
     break_fits(monkeypatch, nudged(beta=1.001, deviance=1.001))
-    result = compare(example("birthwt"), outcomes="low", factors="race", covariates="age", family="binomial")
+    result = compare(
+        example("birthwt"), outcomes="low", factors="race", covariates="age", family="binomial"
+    )
     assert {"deviance", "loglik", "fitted_values", "meaning", "second_engine"} <= failures(result)
 
 
@@ -97,7 +107,9 @@ def test_a_fault_that_all_schemes_share_is_caught_by_statsmodels(monkeypatch, ro
     assert failures(compare(grouped_data(7, [4, 2], rows), **KEYS)) == {"second_engine"}
 
 
-@pytest.mark.parametrize("codes", [{"a": [-1], "b": [1], "c": [0]}, {"a": [-1, -2], "b": [1, 2], "c": [0, 0]}])
+@pytest.mark.parametrize(
+    "codes", [{"a": [-1], "b": [1], "c": [0]}, {"a": [-1, -2], "b": [1, 2], "c": [0, 0]}]
+)
 def test_too_few_codes_are_fitted_and_fail_with_the_reason(codes):
     result = nine(schemes=[{"name": "short", "codes": codes}, "dummy"])
     failed = result.invariants.query("status == 'fail'")

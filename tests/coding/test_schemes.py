@@ -55,7 +55,10 @@ def test_every_scheme_is_spelled_out_and_every_alias_fits():
         ({"scheme": "sequential", "order": list("dacb")}, [80, -70, 30, -20]),
         ({"scheme": "cell_means", "order": list("dacb")}, [80, 10, 40, 20]),
         ({"scheme": "polynomial", "scores": [1, 2, 4, 8]}, [M, 10 * 28.75**0.5, 0, 0]),
-        ({"codes": {"d": [0, 0, 2], "a": [0, 0, 0], "b": [1, 0, 0], "c": [1, 1, 0]}}, [10, 10, 20, 35]),
+        (
+            {"codes": {"d": [0, 0, 2], "a": [0, 0, 0], "b": [1, 0, 0], "c": [1, 1, 0]}},
+            [10, 10, 20, 35],
+        ),
     ],
 )
 def test_options(entry, expected):

@@ -35,7 +35,14 @@ def messages(config):
 
 @pytest.mark.parametrize(
     "saved",
-    [GOOD, GOOD.encode("utf-8-sig"), GOOD.encode("utf-16"), GOOD.replace("\n", "\r\n"), GOOD.replace(": ", ":\xa0"), f"---\n{GOOD}...\n"],
+    [
+        GOOD,
+        GOOD.encode("utf-8-sig"),
+        GOOD.encode("utf-16"),
+        GOOD.replace("\n", "\r\n"),
+        GOOD.replace(": ", ":\xa0"),
+        f"---\n{GOOD}...\n",
+    ],
 )
 def test_scalars_stay_text_however_the_file_is_saved(tmp_path, saved):
     config = load(tmp_path, saved)
@@ -71,7 +78,10 @@ def test_an_error_gives_the_place_and_the_fix(tmp_path, old, new, start, words):
 
 
 def test_all_problems_come_at_once_and_stop_only_their_analysis(tmp_path):
-    config = load(tmp_path, GOOD + "  b: {outcomes: y, famly: x, schemes: dumy}\n  c: {dataset: e, outcomes: y}\n")
+    config = load(
+        tmp_path,
+        GOOD + "  b: {outcomes: y, famly: x, schemes: dumy}\n  c: {dataset: e, outcomes: y}\n",
+    )
     assert len(messages(config)) == 3
     assert (list(config.analyses), list(config.broken), config.fatal) == (["a"], ["b", "c"], [])
 
@@ -84,7 +94,9 @@ def test_anchors_and_merges(tmp_path):
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12))
 
 
-@pytest.mark.parametrize("text", [BOMB, "a: &a [*a]", "a: " + "[" * 100_000, "#" * 2_000_001, ""], ids=len)
+@pytest.mark.parametrize(
+    "text", [BOMB, "a: &a [*a]", "a: " + "[" * 100_000, "#" * 2_000_001, ""], ids=len
+)
 def test_oversized_and_empty_configs_are_refused(tmp_path, text):
     assert len(load(tmp_path, text).fatal) == 1
 

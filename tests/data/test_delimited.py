@@ -32,7 +32,9 @@ SAVED = {
     "thousands": lambda t: t.replace("1006.75", '"1,006.75"'),
     "line break in a cell": lambda t: t.replace("4.25,x", '4.25,"one\ntwo"'),
     "repeated unused name": each_line(lambda line: line + ",note"),
-    "qualtrics": lambda t: t.replace("note\n", 'note\nGroup,How sure?,Note\n"{""ImportId"":""g""}",a,b\n'),
+    "qualtrics": lambda t: t.replace(
+        "note\n", 'note\nGroup,How sure?,Note\n"{""ImportId"":""g""}",a,b\n'
+    ),
 }
 
 
@@ -53,7 +55,10 @@ def test_gzip_and_what_was_inferred(tmp_path):
     content = gzip.compress("Title\ng;y\nä;1,5\nä;2,5\nb;4\nb;6\n".encode("cp1252"))
     outcome, notes = analyse_file(write(tmp_path, content, "d.csv.gz"))
     assert groups_of(outcome) == [("b", 2, 5), ("ä", 2, 2)]
-    assert all(word in " ".join(notes) for word in ("Windows-1252", "semicolons", "row 2", "decimal commas"))
+    assert all(
+        word in " ".join(notes)
+        for word in ("Windows-1252", "semicolons", "row 2", "decimal commas")
+    )
 
 
 def test_an_accent_and_a_decimal_far_down_the_file(tmp_path):
@@ -78,16 +83,23 @@ def test_an_accent_and_a_decimal_far_down_the_file(tmp_path):
 def test_what_is_ambiguous_stops_at_its_row(tmp_path, last, words, copies):
     text = "g,y\n" + NINE_CSV[4:] * copies + "\n" + last + "\n"
     message = refusal(analyse_file, write(tmp_path, text))
-    assert [word for word in [*words, "d.csv", f"row {9 * copies + 3}"] if word not in message] == []
+    assert [
+        word for word in [*words, "d.csv", f"row {9 * copies + 3}"] if word not in message
+    ] == []
 
 
 @SIZES
 @pytest.mark.parametrize("delimiter", [";", ",", "\t"])
 def test_thousands_or_decimals_need_the_setting(tmp_path, delimiter, copies):
-    path = write(tmp_path, ("g;y\n" + "a;950\na;1.020\nb;1.200\nb;1.400\n" * copies).replace(";", delimiter))
+    path = write(
+        tmp_path, ("g;y\n" + "a;950\na;1.020\nb;1.200\nb;1.400\n" * copies).replace(";", delimiter)
+    )
     assert '"1.020" beside "950"' in refusal(analyse_file, path)
     assert [mean for *_, mean in groups_of(analyse_file(path, {"decimal": ","})[0])] == [985, 1300]
-    assert [mean for *_, mean in groups_of(analyse_file(path, {"decimal": "."})[0])] == [475.51, 1.3]
+    assert [mean for *_, mean in groups_of(analyse_file(path, {"decimal": "."})[0])] == [
+        475.51,
+        1.3,
+    ]
 
 
 def test_a_used_column_may_not_repeat(tmp_path):

@@ -28,7 +28,12 @@ def test_value_and_variable_labels(tmp_path, kind):
 def test_user_missing_codes_and_shared_labels(tmp_path):
     frame = pd.concat([CODED, pd.DataFrame({"g": [9, 1], "y": [5, -99]})])
     labels = {"g": {1: "other", 2: "other", 3: "large", 9: "refused"}, "y": {-99: "refused"}}
-    pyreadstat.write_sav(frame, tmp_path / "d.sav", variable_value_labels=labels, missing_ranges={"g": [9], "y": [-99]})
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "d.sav",
+        variable_value_labels=labels,
+        missing_ranges={"g": [9], "y": [-99]},
+    )
     outcome, notes = analyse_file(tmp_path / "d.sav")
     assert groups_of(outcome) == [("other (1)", 3, 6), ("other (2)", 3, 11), ("large", 3, 2)]
     assert 'declares -99 as missing in "y"' in " ".join(notes)
@@ -89,17 +94,26 @@ def test_an_error_cell_is_not_taken_for_blank(tmp_path):
 def test_open_document(tmp_path):
     def cell(value):
         kind = "string" if isinstance(value, str) else f'float" office:value="{value}'
-        return f'<table:table-cell office:value-type="{kind}"><text:p>{value}</text:p></table:table-cell>'
+        return (
+            "<table:table-cell "
+            f'office:value-type="{kind}"><text:p>{value}</text:p></table:table-cell>'
+        )
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in ROWS)
     with zipfile.ZipFile(tmp_path / "d.ods", "w") as file:
         file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
         file.writestr("META-INF/manifest.xml", "<manifest/>")
-        file.writestr("content.xml", f'<office:spreadsheet><table:table table:name="s">{rows}</table:table></office:spreadsheet>')
+        file.writestr(
+            "content.xml",
+            "<office:spreadsheet><table:table "
+            f'table:name="s">{rows}</table:table></office:spreadsheet>',
+        )
     assert groups_of(analyse_file(tmp_path / "d.ods")[0]) == PLAIN
 
 
-@pytest.mark.parametrize("ending", ["xlsx", "xls", "sav", "dta", "sas7bdat", "rds", "parquet", "csv.gz"])
+@pytest.mark.parametrize(
+    "ending", ["xlsx", "xls", "sav", "dta", "sas7bdat", "rds", "parquet", "csv.gz"]
+)
 def test_a_damaged_file_gets_a_message(tmp_path, ending):
     (tmp_path / f"d.{ending}").write_bytes(b"not what it seems")
     assert f"d.{ending} cannot be read" in refusal(analyse_file, tmp_path / f"d.{ending}")

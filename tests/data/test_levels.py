@@ -6,7 +6,9 @@ from contrastkit import compare
 
 
 def with_levels(tmp_path, levels, dataset=None):
-    (tmp_path / "d.csv").write_text("g,y\n" + "".join(f"{v},{i}\n{v},{i + 1}\n" for i, v in enumerate(levels)))
+    (tmp_path / "d.csv").write_text(
+        "g,y\n" + "".join(f"{v},{i}\n{v},{i + 1}\n" for i, v in enumerate(levels))
+    )
     return [level for level, *_ in groups_of(analyse_file(tmp_path / "d.csv", dataset)[0])]
 
 
@@ -23,7 +25,11 @@ def with_levels(tmp_path, levels, dataset=None):
         (["1.0", "2.0", "3.0"], {"levels": {"g": {2: "x", 1: "y", 3: "y"}}}, ["x", "y"]),
         (["a", "b", "-99.0", "Refused"], {"missing": [-99, "refused"]}, ["a", "b"]),
         (["a", "b", "odd"], {"levels": {"g": ["b", "a"]}, "keep": {"g": ["a", "b"]}}, ["b", "a"]),
-        (["1", "2", "3"], {"levels": {"g": {1: "x", 2: "y", 3: "z"}}, "keep": {"g": ["x", 3]}}, ["x", "z"]),
+        (
+            ["1", "2", "3"],
+            {"levels": {"g": {1: "x", 2: "y", 3: "z"}}, "keep": {"g": ["x", 3]}},
+            ["x", "z"],
+        ),
     ],
 )
 def test_levels_and_their_order(tmp_path, values, dataset, expected):
@@ -50,7 +56,9 @@ def test_a_slip_in_the_settings_is_not_ignored(keys, words):
 
 
 def test_missing_codes_by_column():
-    result = compare(NINE.assign(x=[9, 1, 2, 3, 1, 2, 5, 1, 2]), outcomes="y", covariates="x", missing={"x": 9})
+    result = compare(
+        NINE.assign(x=[9, 1, 2, 3, 1, 2, 5, 1, 2]), outcomes="y", covariates="x", missing={"x": 9}
+    )
     assert result.fits.n[0] == 8
 
 
@@ -65,12 +73,16 @@ def test_indicator_columns_as_one_factor():
     keys["indicators"] = {"g": {"columns": {"is_b": "b", "is_c": "c"}, "otherwise": "a"}}
     assert list(compare(frame, **keys).coefficients.estimate) == pytest.approx([2, 4, 9])
     assert 'row 7 has 1 in "is_b", "is_c"' in refusal(compare, frame.assign(is_b=1), **keys)
-    assert "`otherwise`" in refusal(compare, frame, **keys | {"indicators": {"g": ["is_b", "is_c"]}})
+    assert "`otherwise`" in refusal(
+        compare, frame, **keys | {"indicators": {"g": ["is_b", "is_c"]}}
+    )
 
 
 @pytest.mark.parametrize("dtype", ["object", "string", "category"])
 @pytest.mark.parametrize("numbers", ["Int64", "float32", "object", "string"])
 def test_data_frames_of_any_dtype(dtype, numbers):
-    frame = pd.concat([NINE, pd.DataFrame({"g": [None, "a"], "y": [1, None]})]).astype({"y": "Int64"})
+    frame = pd.concat([NINE, pd.DataFrame({"g": [None, "a"], "y": [1, None]})]).astype(
+        {"y": "Int64"}
+    )
     result = compare(frame.astype({"g": dtype, "y": numbers}), outcomes="y", factors="g")
     assert (result.fits.n[0], result.fits.f[0]) == (9, pytest.approx(12.2))

@@ -36,7 +36,9 @@ def salaries(errors="classical"):
 def test_coefficients_and_term_tests(errors):
     result = salaries(errors)
     assert result.holds
-    assert_columns(fitted(result, "dummy"), from_r("salaries_coefficients").query("errors == @errors"))
+    assert_columns(
+        fitted(result, "dummy"), from_r("salaries_coefficients").query("errors == @errors")
+    )
     assert_columns(result.anova, from_r("salaries_tests").query("errors == @errors"))
     clusters = example("salaries")["yrs.since.phd"].nunique()
     assert set(result.coefficients.df) == {clusters - 1 if errors == "cluster" else 397 - 9}
@@ -59,7 +61,10 @@ def test_welch():
 
 def test_piecewise_slopes_and_changes_are_one_fit():
     keys = {"factors": "sex", "covariates": "yrs.service", "joints": {"yrs.service": [10, 30]}}
-    result, theirs = compare(example("salaries"), outcomes="salary", schemes="dummy", **keys), from_r("salaries_piecewise")
+    result, theirs = (
+        compare(example("salaries"), outcomes="salary", schemes="dummy", **keys),
+        from_r("salaries_piecewise"),
+    )
     assert result.holds
     assert_columns(fitted(result, "dummy_changes"), theirs)
     np.testing.assert_allclose(fitted(result, "dummy").estimate[2:], theirs.estimate[2:].cumsum())
@@ -68,8 +73,21 @@ def test_piecewise_slopes_and_changes_are_one_fit():
 @pytest.mark.parametrize(
     ("family", "data", "keys"),
     [
-        ("binomial", "birthwt", {"outcomes": "low", "factors": ["race", "smoke"], "covariates": "age"}),
-        ("poisson", "warpbreaks", {"outcomes": "breaks", "factors": ["wool", "tension"], "interactions": "wool:tension", "levels": {"tension": ["L", "M", "H"]}}),
+        (
+            "binomial",
+            "birthwt",
+            {"outcomes": "low", "factors": ["race", "smoke"], "covariates": "age"},
+        ),
+        (
+            "poisson",
+            "warpbreaks",
+            {
+                "outcomes": "breaks",
+                "factors": ["wool", "tension"],
+                "interactions": "wool:tension",
+                "levels": {"tension": ["L", "M", "H"]},
+            },
+        ),
     ],
 )
 def test_other_families(family, data, keys):

@@ -30,17 +30,25 @@ def test_the_numbers_in_sentences_are_those_of_the_table(seed, scheme, interacti
         text = row.interpretation
         low, high = re.search(f"95% CI {NUMBER} to {NUMBER}", text).groups()
         assert agrees(low, row.ci_low) and agrees(high, row.ci_high)
-        assert agrees(re.search(f"(?:b = |intercept, | is (?=\\S+ \\(95)){NUMBER}", text)[1], row.estimate)
+        assert agrees(
+            re.search(f"(?:b = |intercept, | is (?=\\S+ \\(95)){NUMBER}", text)[1], row.estimate
+        )
         if p := re.search(f"p = {NUMBER}", text):
             assert abs(float(p[1]) - row.p) <= 0.0005001
         if size := re.search(rf"is {NUMBER} (higher|lower)(?! or)", text):
             share = re.search(r"coefficient is (half|one third|one quarter|1/\d+) of", text)
-            parts = {"half": 2, "one third": 3, "one quarter": 4}.get(share[1]) or int(share[1][2:]) if share else 1
+            parts = (
+                {"half": 2, "one third": 3, "one quarter": 4}.get(share[1]) or int(share[1][2:])
+                if share
+                else 1
+            )
             assert agrees(size[1], row.estimate * parts * (1 if size[2] == "higher" else -1))
         if row.arithmetic:
             left, right = row.arithmetic.split(" = ")
             operands = [abs(float(n)) for n in re.findall(r"\d*\.?\d+", left)]
-            slack = 10.0 ** -len(right.partition(".")[2]) * 2 + 2e-3 * max(operands) * (scheme == "polynomial")
+            slack = 10.0 ** -len(right.partition(".")[2]) * 2 + 2e-3 * max(operands) * (
+                scheme == "polynomial"
+            )
             assert agrees(right, row.estimate)
             assert eval(left.replace(" x ", " * ")) == pytest.approx(row.estimate, abs=slack)
 
@@ -60,15 +68,24 @@ def test_both_sides_direction_units_and_interval():
 
 
 def test_the_mean_of_group_means_is_not_the_sample_mean():
-    effects, weighted = sentences(reading(schemes="effects")), sentences(reading(schemes="weighted_effects"))
+    effects, weighted = (
+        sentences(reading(schemes="effects")),
+        sentences(reading(schemes="weighted_effects")),
+    )
     assert "is the mean of the group means" in effects[0] and "sample mean is 52.23" in effects[0]
     assert "than the mean of the group means" in effects[1]
     assert "is the sample mean" in weighted[0] and "than the sample mean" in weighted[1]
-    assert not any("sample mean" in s for s in sentences(reading(schemes="weighted_effects", covariates="math")))
+    assert not any(
+        "sample mean" in s
+        for s in sentences(reading(schemes="weighted_effects", covariates="math"))
+    )
 
 
 def test_a_fraction_of_a_difference_says_so():
-    assert 'is 7.00 higher for "c" than for the unweighted average of "a" and "b". The coefficient is one third' in sentences(nine(schemes="r.helmert"))[2].replace('g "', '"')
+    assert (
+        'is 7.00 higher for "c" than for the unweighted average of "a" and "b". The coefficient '
+        "is one third" in sentences(nine(schemes="r.helmert"))[2].replace('g "', '"')
+    )
     arbitrary = compare(NINE[:6], outcomes="y", factors="g", schemes={"codes": {"a": 10, "b": 50}})
     assert "describes no group" in sentences(arbitrary)[0] and "1/40 of" in sentences(arbitrary)[1]
 
@@ -82,7 +99,9 @@ def test_under_an_interaction_a_sentence_says_where_it_holds():
         interactions=["sex:rank", "discipline:yrs.since.phd"],
         levels={"rank": ["AsstProf", "AssocProf", "Prof"]},
     )
-    dummy, effects = (fitted(result, s).groupby("term").interpretation.first() for s in ("dummy", "effects"))
+    dummy, effects = (
+        fitted(result, s).groupby("term").interpretation.first() for s in ("dummy", "effects")
+    )
     assert 'among "AsstProf", with discipline and yrs.since.phd held constant' in dummy["sex"]
     assert "averaged equally over rank" in effects["sex"] and "half of" in effects["sex"]
     assert "at yrs.since.phd = 0 (outside its observed range, 1 to 56)" in dummy["discipline"]
@@ -96,7 +115,13 @@ def test_twelve_levels_stay_short():
 
 def test_odds_ratios_stand_beside_probabilities():
     # 23 of 96 births are low in race 1, and 11 of 26 in race 2.
-    result = compare(example("birthwt"), outcomes="low", factors="race", family="binomial", schemes=["dummy", "weighted_effects"])
+    result = compare(
+        example("birthwt"),
+        outcomes="low",
+        factors="race",
+        family="binomial",
+        schemes=["dummy", "weighted_effects"],
+    )
     assert result.coefficients.estimate[1] == pytest.approx(math.log(11 / 15 / (23 / 73)))
     assert "are 2.33 times as high" in sentences(result)[1]
     assert "probability of .42 against .24" in sentences(result)[1]
@@ -106,5 +131,10 @@ def test_odds_ratios_stand_beside_probabilities():
 def test_number_formats():
     assert [digits_for(sd) for sd in (0.001, 1, 10, 100, 30_000)] == [5, 2, 2, 1, 0]
     assert [fixed(-0.001), fixed(2.5, 0), fixed(1.234e-12, 14)] == ["0.00", "3", "1.23e-12"]
-    assert [p_value(p) for p in (0.0004, 0.04996, 0.0504, 1)] == ["< .001", ".0499", ".050", "> .999"]
+    assert [p_value(p) for p in (0.0004, 0.04996, 0.0504, 1)] == [
+        "< .001",
+        ".0499",
+        ".050",
+        "> .999",
+    ]
     assert [fraction(x) for x in (-1 / 3, 2.0, 0.5**0.5)] == ["-1/3", "2", "0.707"]

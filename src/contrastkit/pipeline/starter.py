@@ -20,7 +20,9 @@ from contrastkit.errors import InputError, counted
 
 _MOST_LEVELS = 12
 _MOST_OUTCOMES = 3
-_GROUP_NAME = re.compile(r"cond|group|treat|dose|\barm\b|species|^(g|days?|time|week|session|visit)$")
+_GROUP_NAME = re.compile(
+    r"cond|group|treat|dose|\barm\b|species|^(g|days?|time|week|session|visit)$"
+)
 _BACKGROUND = re.compile(
     r"^(age|(years?|yrs)\b.*|case.?(id)?|date|time|trial|row|index|order|progress|duration.*|location.*|\W*|unnamed.*)$"
 )

@@ -25,7 +25,7 @@ from contrastkit.report.canvas import (
     wrap,
 )
 from contrastkit.report.views import Numbered
-from contrastkit.results import Coefficient, InteractionMean, Mean, Series, ShrunkMean, SlopeLines
+from contrastkit.results import InteractionMean, Mean, Series, ShrunkMean, SlopeLines
 
 Row = TypeVar("Row")
 _LINES_A_PAGE = 42

@@ -20,7 +20,9 @@ from contrastkit.wording.numbers import fixed, fraction
 MOST_LEVELS = 20
 
 
-def geometry(coding: CodingView, symbols: list[str], intercept: float, digits: int, b_digits: int, axis: str) -> Markup:
+def geometry(
+    coding: CodingView, symbols: list[str], intercept: float, digits: int, b_digits: int, axis: str
+) -> Markup:
     has_line = intercept == intercept
     labels = short_labels([arrow.label for arrow in coding.arrows], symbols)
     notes = [_notes(arrow, digits, b_digits) for arrow in coding.arrows]
@@ -73,7 +75,9 @@ def caption(coding: CodingView) -> str:
         "Small dots are the means that a side averages.": any(
             _fans_out(a, len(coding.levels)) for a in arrows
         ),
-        "A trend sets the groups with positive weights against those with negative ones.": arrows[0].trend,
+        "A trend sets the groups with positive weights against those with negative ones.": arrows[
+            0
+        ].trend,
         "The thick part is the coefficient.": any(arrow.scale < 1 - 1e-9 for arrow in arrows),
         "Dashed arrows are derived or filler rows.": any(
             arrow.role != "fitted" for arrow in arrows

@@ -164,7 +164,10 @@ def _drawing(match: re.Match[str]) -> str:
         tag = "b" if "bold" in style else "span"
         left, top = (float(x) - share * WIDTH) * scale, (float(y) - 10.2) * scale
         labels.append(
-            f'<{tag} style="left:{left:.1f}px;top:{top:.1f}px;text-align:{align}{colour}">{text}</{tag}>'
+            f"<{tag} "
+            f'style="left:{left:.1f}px;top:{top:.1f}px;text-align:{align}{colour}">{text}</{tag}>'
         )
-    size = f"width:{width * scale:.1f}px;height:{height * scale:.1f}px;font-size:{FONT * scale:.2f}px"
+    size = (
+        f"width:{width * scale:.1f}px;height:{height * scale:.1f}px;font-size:{FONT * scale:.2f}px"
+    )
     return f'<div class="drawing" style="{size}">{_TEXT.sub("", match[0])}{"".join(labels)}</div>'

@@ -1,0 +1,95 @@
+import hashlib
+import json
+import shutil
+
+import pandas as pd
+import pytest
+from support import ROOT, run, snapshot, write_config
+
+from contrastkit import InputError
+from contrastkit.pipeline.verify import verify
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("original")
+    write_config(folder)
+    run(folder)
+    return folder
+
+
+@pytest.fixture
+def results(original, tmp_path):
+    """A moved copy of the project, without its private state."""
+    shutil.copytree(original, tmp_path / "moved", ignore=shutil.ignore_patterns(".contrastkit"))
+    return tmp_path / "moved" / "results"
+
+
+def verdict(results, *data):
+    remarks = list(verify(results, list(data), 1))
+    return max(remark.status for remark in remarks), "\n".join(remark.text for remark in remarks)
+
+
+def scale_f(results, factor, as_if_written=False):
+    path = results / "a" / "tables" / "fits.csv"
+    table = pd.read_csv(path)
+    table.assign(f=table.f * factor).to_csv(path, index=False)
+    if as_if_written:
+        manifest = json.loads((results / "manifest.json").read_text())
+        manifest["analyses"]["a"]["files"]["tables/fits.csv"] = hashlib.sha256(
+            path.read_bytes()
+        ).hexdigest()
+        (results / "manifest.json").write_text(json.dumps(manifest))
+
+
+def test_a_moved_project_holds_and_is_not_touched(results):
+    before = snapshot(results), sorted(results.rglob("*"))
+    assert verdict(results) == (0, "a: holds")
+    assert (snapshot(results), sorted(results.rglob("*"))) == before
+
+
+def test_changed_data(results):
+    with (results.parent / "d.csv").open("a") as file:
+        file.write("a,3\n")
+    status, said = verdict(results)
+    assert status == 1 and "CHANGED DATA" in said and "EDITED" not in said
+
+
+def test_an_edited_table(results):
+    scale_f(results, 2)
+    status, said = verdict(results)
+    assert (
+        status == 1
+        and "EDITED TABLE" in said
+        and "row 2, column f" in said
+        and "CHANGED" not in said
+    )
+
+
+@pytest.mark.parametrize(
+    ("factor", "status", "words"),
+    [(1 + 1e-11, 0, "numerical drift"), (1.0001, 1, "DIFFERENT RESULTS")],
+)
+def test_results_from_another_machine(results, factor, status, words):
+    scale_f(results, factor, as_if_written=True)
+    found, said = verdict(results)
+    assert found == status and words in said
+
+
+def test_data_that_moved_alone(results, tmp_path):
+    (results.parent / "d.csv").rename(tmp_path / "d.csv")
+    assert verdict(results)[0] == 2
+    assert verdict(results, tmp_path)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("{", "damaged"), ("[]", "damaged"), ('{"format_version": 99}', "later")]
+)
+def test_a_manifest_that_cannot_be_used(results, text, words):
+    (results / "manifest.json").write_text(text)
+    with pytest.raises(InputError, match=words):
+        verdict(results)
+
+
+def test_a_folder_of_format_version_1_still_verifies():
+    assert verdict(ROOT / "tests" / "pipeline" / "format_1" / "results")[0] == 0
