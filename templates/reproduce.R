@@ -23,6 +23,9 @@ read_text <- function(path, sep, skip, encoding) {
   bytes <- readBin(path, "raw", file.size(path))
   if (grepl("[.]gz$", path, ignore.case = TRUE)) bytes <- memDecompress(bytes, "gzip")
   text <- gsub("\r\n?", "\n", iconv(list(bytes), encoding, "UTF-8"))
+  # An inch mark inside a value is no quotation mark, though R would take it for one.
+  quoted <- sprintf("(?<![^\\x{%x}\\n\U{feff}]) *\"(?:[^\"]++|\"\")*+\"(*SKIP)(*F)|\"", utf8ToInt(sep))
+  text <- gsub(quoted, "\001", text, perl = TRUE)
   if (sep == " ") sep <- ""
   width <- max(count.fields(textConnection(text), sep, "\"", comment.char = ""), na.rm = TRUE)
   cells <- read.table(text = text, sep = sep, quote = "\"", col.names = seq_len(width), fill = TRUE,
@@ -32,8 +35,15 @@ read_text <- function(path, sep, skip, encoding) {
 }
 
 words <- function(x, missing = character()) {
-  x <- trimws(gsub("\U{a0}", " ", as.character(if (is.factor(x) || inherits(x, "Date")) x else unclass(x))))
+  x <- as.character(if (is.factor(x) || inherits(x, "Date")) x else unclass(x))
+  x <- trimws(chartr("\U{a0}\U{202f}\U{1}", "  \"", x))
   replace(x, tolower(x) %in% tolower(missing), NA)
+}
+
+# Stata stores 0.3 in single precision, as 0.30000001192.
+as_typed <- function(x) {
+  single <- readBin(writeBin(x, base::raw(), size = 4), "double", length(x), size = 4)
+  ifelse(x == single & x != round(x), signif(x, 7), x)
 }
 
 numbers <- function(x, decimal = ".", missing = character()) {
@@ -45,17 +55,24 @@ numbers <- function(x, decimal = ".", missing = character()) {
     x <- ifelse(marked, chartr(",", ".", gsub("[. ']", "", x)), gsub("[, ']", "", x))
     x <- gsub("\U{2212}", "-", x)
   }
+  missing <- suppressWarnings(as.numeric(c(missing, attr(x, "na_values"))))
+  range <- attr(x, "na_range")
   x <- suppressWarnings(as.numeric(unclass(x)))
-  replace(x, x %in% suppressWarnings(as.numeric(missing)), NA)
+  replace(x, as_typed(x) %in% missing | (if (length(range)) between(x, range[1], range[2]) else FALSE), NA)
 }
 
 relabel <- function(x, from, to) {
   text <- words(x)
   found <- match(text, from)
+  # A workbook's dates arrive as days since 1899.
+  days <- is.na(found) & grepl("^[0-9]{5}$", text)
+  found[days] <- match(as.character(as.Date(as.numeric(text[days]), origin = "1899-12-30")), from)
   value <- function(text) suppressWarnings(signif(as.numeric(chartr(",", ".", text)), 7))
   # A stored 0.1, or a typed 0,1, is the level written 0.1.
   loose <- is.na(found) & !is.na(value(text)) & (is.numeric(x) | grepl(",|[0-9]{15}", text))
   found[loose] <- match(value(text[loose]), value(from))
+  grouped <- is.na(found) & grepl("^[0-9]{1,3}([.][0-9]{3})+$", text)
+  found[grouped] <- match(gsub(".", "", text[grouped], fixed = TRUE), from)
   replace(to[found], to[found] %in% "", NA)
 }
 
@@ -64,7 +81,7 @@ which_is_one <- function(columns) {
   ifelse(rowSums(flags == 1, na.rm = TRUE) == 1, max.col(flags == 1 & !is.na(flags)), rowSums(flags))
 }
 
-between <- function(x, low, high) !is.na(x) & x >= low & x <= high
+between <- function(x, low, high) !is.na(x) & as_typed(x) >= low & as_typed(x) <= high
 
 # Any rows with each cell's n, mean and SD give the same fit.
 rows_from_summary <- function(cells, n, mean, sd) {

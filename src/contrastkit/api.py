@@ -99,8 +99,6 @@ def compare(frame: pd.DataFrame, **keys: Any) -> Comparison:
         raise InputError("the data frame is empty.")
     spec = spec.model_copy(update=settle(spec, dataset))
     analysis = Analysis("analysis", spec, dataset, settings.confidence)
-    result = analysis.run(
-        analysis.prepare(from_frame(frame, request_for(spec, dataset), _SOURCE, "frame"))
-    )
+    result = analysis.run(analysis.prepare(from_frame(frame, request_for(spec, dataset), _SOURCE)))
     Problems(problem for found in result.failed.values() for problem in found).raise_any()
     return Comparison(result, settings.title)

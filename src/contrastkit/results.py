@@ -1,7 +1,7 @@
 """What an analysis produces, as plain records. A table's fields are its CSV columns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -305,22 +305,22 @@ class CodingView(NamedTuple):
 
     factor: str
     scheme: str
-    detail: str
-    tools: list[str]
     levels: list[str]
-    labels: list[str]
-    codes: list[list[float]]
-    weights: list[list[float]]
-    baseline: list[float]
-    centred: bool
-    orthogonal: bool
-    complete: bool
     means: list[float]
     where: str
     """The values of the other predictors at which `means` hold."""
-    arrows: list[Arrow]
-    rebuilt: list[str]
-    pairs: list[tuple[int, int]]
+    labels: list[str]
+    codes: list[list[float]]
+    weights: list[list[float]]
+    baseline: Sequence[float] = ()
+    detail: str = ""
+    tools: Sequence[str] = ()
+    centred: bool = False
+    orthogonal: bool = True
+    complete: bool = True
+    arrows: Sequence[Arrow] = ()
+    rebuilt: Sequence[str] = ()
+    pairs: Sequence[tuple[int, int]] = ()
 
 
 class SchemeView(NamedTuple):
@@ -435,6 +435,10 @@ class Layout(NamedTuple):
     decimal: str = "."
     encoding: str = ""
     sheet: str = ""
+    end: int = 0
+    """The last row of data, where lines under it were skipped."""
+    merged: tuple[tuple[int, int, int], ...] = ()
+    """The first row, last row and column of each label merged down a column, from 1."""
 
 
 class RColumn(NamedTuple):

@@ -41,6 +41,19 @@ def test_clean_data_have_none():
             "influential_rows",
             "row 7 ",
         ),
+        ({"g": CLEAN.g.mask(CLEAN.index < 9, "-99")}, {}, "suspicious_code", 'level "-99"'),
+        (
+            {"g": CLEAN.g.mask(CLEAN.index < 1, "c")},
+            {"standard_errors": "HC1"},
+            "robust_errors_too_small",
+            'row for g "c"',
+        ),
+        (
+            {"s": (CLEAN.index + 1) * IN_B},
+            {"cluster": "s"},
+            "robust_errors_too_small",
+            'cluster for g "a"',
+        ),
         ({"y": (CLEAN.y > 10) * 1}, {}, "binary_outcome", "binomial"),
     ],
 )

@@ -15,7 +15,7 @@ TABLE = {
     "intercept": "53.9241",
     "coefficients": ["-7.1241", "-2.0150", "-7.2575"],
     "se": ["2.3590", "3.0929", "2.1794"],
-    "p": ["<.01", ".515", ".001"],
+    "p": ["≤.01", "ns", ".001"],
     "n": 200,
     "r2": ".08365",
     "f": "5.964",
@@ -200,3 +200,36 @@ def test_a_logistic_table_is_identified():
     assert list(
         compare(example("birthwt"), schemes="dummy", claims=claim, **keys).identified.omit
     ) == ["3"]
+
+
+@given(st.lists(st.floats(3, 4), min_size=2, max_size=4), st.floats(0.5, 2))
+def test_a_true_table_holds_against_any_rounding_of_its_summary(means, sd):
+    cells = pd.DataFrame({"g": range(len(means)), "n": 200, "mean": means, "sd": sd})
+    keys = {"summary": {}, "outcomes": "y", "factors": "g", "schemes": "dummy"}
+    truth = compare(cells, **keys)
+    claim = printed(truth) | {name: f"{truth.fits[name][0]:.5f}" for name in ("f", "r2")}
+    claim |= {name: [f"{x:.5f}" for x in truth.coefficients[name]] for name in ("se", "p")}
+    rounded = cells.assign(**{name: cells[name].map("{:.1f}".format) for name in ("mean", "sd")})
+    assert compare(rounded, claims=claim | {"scheme": "dummy"}, **keys).holds
+
+
+@pytest.mark.parametrize(
+    ("model", "scheme"),
+    [
+        ({"factors": "f1"}, {"codes": {"q0": 1, "q1": 2}}),
+        ({"interactions": "f0:f1"}, {"factors": {"f1": {"codes": {"q0": 2, "q1": 1}}}}),
+        ({"covariates": "x", "joints": {"x": 5}}, {"segments": "changes"}),
+        (
+            {"interactions": "f0:f1"},
+            {"scheme": "cell_means", "factors": {"f0": {"order": ["p2", "p0", "p1"]}}},
+        ),
+    ],
+)
+def test_less_usual_tables_are_identified(model, scheme):
+    frame, keys = grouped_data(9, [3, 2]), {"outcomes": "y", "factors": ["f0", "f1"]} | model
+    published = compare(frame, schemes={"name": "s"} | scheme, **keys)
+    rows = fitted(published, "s")
+    claim = {"coefficients": [f"{x:.4f}" for x in rows.query("term != 'Intercept'").estimate]}
+    if rows.term.iloc[0] == "Intercept":
+        claim["intercept"] = f"{rows.estimate.iloc[0]:.4f}"
+    assert compare(frame, schemes="dummy", claims=claim, **keys).holds

@@ -19,6 +19,13 @@ SAVED = {
     "cp1252": lambda t: t.encode("cp1252"),
     "decomposed accents": lambda t: t.replace("ü", "u\u0308"),
     "crlf": lambda t: t.replace("\n", "\r\n"),
+    "doubled cr": lambda t: t.replace("\n", "\r\r\n"),
+    "footer under another column": lambda t: (
+        each_line(lambda line: f"7,{line}")(t) + "Mean,,5,\nSD,,1,\n"
+    ),
+    "r row names": lambda t: (
+        '"g","y","note"\n' + "".join(f'"{i}",{line}\n' for i, line in enumerate(t.splitlines()[1:]))
+    ),
     "cr": lambda t: t.replace("\n", "\r"),
     "no final newline": str.rstrip,
     "semicolons": lambda t: t.replace(",", ";").replace(".", ","),
@@ -77,6 +84,9 @@ def test_an_accent_and_a_decimal_far_down_the_file(tmp_path):
         ("A,1", ['"A" and "a"', "`levels`"]),
         ("a.,1", ['"a." and "a"']),
         ("Total,57", ["summary line"]),
+        ("Mean,6\nSD,1\nMin,1\nMax,9\nN,9", ["summary line"]),
+        ("#REF!,1", ["error value"]),
+        ('a,"1\nb,2\nb,3"', ["quotation mark"]),
         ('"a,1\nb,2', ["quotation mark"]),
     ],
 )
@@ -115,3 +125,29 @@ def test_a_row_that_is_blank_only_in_our_columns_is_counted(tmp_path, copies):
 def test_a_missing_file_gets_the_nearest_name(tmp_path):
     write(tmp_path, NINE_CSV, "study.csv")
     assert 'Did you mean "study.csv"' in refusal(analyse_file, tmp_path / "stduy.csv")
+
+
+def test_thousands_that_show_only_far_down_the_file(tmp_path):
+    text = "g,y\n" + "".join(f"{'ab'[i % 2]},1.{100 + i}\n" for i in range(300))
+    assert analyse_file(write(tmp_path, text))[0].mean == pytest.approx(1.2495)
+    assert 'beside "950"' in refusal(analyse_file, write(tmp_path, text + "a,950\n"))
+
+
+def test_a_gap_between_spaces_is_ambiguous(tmp_path):
+    assert "row 3" in refusal(analyse_file, write(tmp_path, "g x y\na 1 2\na   3\nb 2 4\nb 1 6\n"))
+
+
+@pytest.mark.parametrize(
+    ("doses", "dataset"),
+    [
+        (["0,5", "1", "2"], {}),
+        (["0,5", "1", "2"], {"levels": {"g": ["0,5", 1, 2]}}),
+        (["500", "1.000", "2.000"], {"decimal": ","}),
+    ],
+)
+def test_doses_with_decimal_commas_are_a_trends_scores(tmp_path, doses, dataset):
+    rows = "".join(
+        f"{dose};{y + e}\n" for dose, y in zip(doses, (5, 10, 20), strict=True) for e in (-1, 1)
+    )
+    outcome, _ = analyse_file(write(tmp_path, "g;y\n" + rows), dataset, schemes="polynomial")
+    assert outcome.tables.coefficients[2].estimate == pytest.approx(0, abs=1e-9)

@@ -6,7 +6,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 import rdata
-from support import NINE, analyse_file, groups_of, refusal
+from support import NINE, analyse_file, command, groups_of, needs_r, refusal
 
 CODED = pd.DataFrame({"g": [3.0] * 3 + [1.0] * 3 + [2.0] * 3, "y": NINE.y.astype(float)})
 LABELS = {1: "small", 2: "medium", 3: "large"}
@@ -117,3 +117,45 @@ def test_open_document(tmp_path):
 def test_a_damaged_file_gets_a_message(tmp_path, ending):
     (tmp_path / f"d.{ending}").write_bytes(b"not what it seems")
     assert f"d.{ending} cannot be read" in refusal(analyse_file, tmp_path / f"d.{ending}")
+
+
+@pytest.mark.parametrize(
+    ("dataset", "expected"),
+    [
+        ({}, [("0", 3, 6), ("1", 3, 11), ("2", 3, 2)]),
+        ({"levels": {"g": [0, 1, 2]}}, [("0", 3, 6), ("1", 3, 11), ("2", 3, 2)]),
+        ({"levels": {"g": {1: "x", 2: "y", 3: "z"}}}, [("x", 3, 6), ("y", 3, 11), ("z", 3, 2)]),
+        ({"keep": {"g": [0, 2]}}, [("0", 3, 6), ("2", 3, 2)]),
+    ],
+)
+def test_labels_that_are_other_groups_codes(tmp_path, dataset, expected):
+    pyreadstat.write_sav(
+        CODED, tmp_path / "d.sav", variable_value_labels={"g": {1: "0", 2: "1", 3: "2"}}
+    )
+    assert groups_of(analyse_file(tmp_path / "d.sav", dataset)[0]) == expected
+
+
+def test_missing_values_may_be_named_by_their_label(tmp_path):
+    frame = pd.concat([CODED, pd.DataFrame({"g": [9, 1], "y": [5, 88]})])
+    labels = {"g": LABELS | {9: "Refused"}, "y": {88: "Refused"}}
+    pyreadstat.write_sav(frame, tmp_path / "d.sav", variable_value_labels=labels)
+    dataset = {"missing": "refused", "levels": {"g": list(LABELS.values())}}
+    assert groups_of(analyse_file(tmp_path / "d.sav", dataset)[0]) == IN_CODE_ORDER
+
+
+@needs_r
+def test_what_an_rds_file_declares(tmp_path):
+    script = """
+        spss <- c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double")
+        d <- data.frame(id = 1:11, day = as.Date("2020-01-01") + c(rep(0:2, each = 3), NA, NA))
+        d$g <- structure(c(rep(c(3, 1, 2), each = 3), 9, 1), class = spss, na_values = 9,
+                         labels = c(small = 1, medium = 2, large = 3, refused = 9))
+        d$y <- structure(c(1, 2, 3, 4, 5, 9, 9, 10, 14, 5, -99), class = spss,
+                         na_range = c(-99, -90), label = "tooth length")
+        d$z <- scale(1:11); d$f <- addNA(factor(c(rep("u", 10), NA)))
+        saveRDS(d, "d.rds")"""
+    (tmp_path / "make.R").write_text(script)
+    command(tmp_path, "Rscript", "make.R")
+    outcome, _ = analyse_file(tmp_path / "d.rds")
+    assert (groups_of(outcome), outcome.label) == (IN_CODE_ORDER, "tooth length")
+    assert groups_of(analyse_file(tmp_path / "d.rds", factors="day")[0])[0] == ("2020-01-01", 3, 2)

@@ -16,6 +16,9 @@ def with_levels(tmp_path, levels, dataset=None):
     ("values", "dataset", "expected"),
     [
         (["10mg", "5mg", "0.5mg", "0.25mg"], None, ["0.25mg", "0.5mg", "5mg", "10mg"]),
+        (["1mg", ".5mg", ".25mg"], None, [".25mg", ".5mg", "1mg"]),
+        (["0C", "-5C", "-10C", "5C"], None, ["-10C", "-5C", "0C", "5C"]),
+        (["t-10", "t-2", "t-1"], None, ["t-1", "t-2", "t-10"]),
         (["10", "-2", "9"], None, ["-2", "9", "10"]),
         (["1", "01", "1.1", "1.10"], None, ["01", "1", "1.1", "1.10"]),
         (["None", "NA", "b"], None, ["b", "None"]),
@@ -47,6 +50,7 @@ def test_an_unlisted_value_stops_with_its_count_and_the_nearest_level(tmp_path):
         ({"levels": {"gg": ["a"]}}, 'no column "gg". Did you mean "g"?'),
         ({"keep": {"g": ["a", "bb"]}}, 'Did you mean "b"?'),
         ({"keep": {"y": {"min": 99}}}, "leaves no rows"),
+        ({"levels": {"y": [1, 2, 3, 4, 5, 9, 10]}}, '"14" (1 row'),
         ({"outcomes": "z*"}, 'no column "z*"'),
         ({"outcome": "y"}, 'Did you mean "outcomes"?'),
     ],
@@ -86,3 +90,38 @@ def test_data_frames_of_any_dtype(dtype, numbers):
     )
     result = compare(frame.astype({"g": dtype, "y": numbers}), outcomes="y", factors="g")
     assert (result.fits.n[0], result.fits.f[0]) == (9, pytest.approx(12.2))
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        pd.period_range("2020-01", periods=3, freq="M").repeat(3),
+        pd.date_range("2020-01-01", periods=3).repeat(3),
+        pd.interval_range(0, 3).repeat(3),
+    ],
+    ids=["period", "date", "interval"],
+)
+def test_unusual_columns_in_a_data_frame(groups):
+    frame = NINE.assign(g=groups, y=pd.arrays.SparseArray(NINE.y), id=[[i] for i in range(9)])
+    assert compare(frame, outcomes="y", factors="g").fits.f[0] == pytest.approx(12.2)
+
+
+def test_single_precision_meets_the_number_as_typed():
+    frame = NINE.assign(x=pd.Series([0.1, 0.3, 0.4] * 3, dtype="float32"))
+    assert compare(frame, outcomes="y", keep={"x": {"min": 0.1, "max": 0.3}}).fits.n[0] == 6
+    assert compare(frame, outcomes="x", missing=0.4).fits.n[0] == 6
+
+
+@pytest.mark.parametrize(
+    ("extra", "factors", "words"),
+    [
+        ({"sex": ["f", "Total"] * 2}, ["g", "sex"], "summary line"),
+        ({"sex": ["f", "Total"] * 2}, "g", "`keep`"),
+        ({"variable": ["read", "write"] * 2}, "g", "`keep`"),
+    ],
+)
+def test_a_summary_table_may_not_count_people_twice(extra, factors, words):
+    cells = pd.DataFrame({"g": list("aabb"), "n": 9, "mean": [1, 2, 3, 4], "sd": 1} | extra)
+    assert words in refusal(compare, cells, summary={}, outcomes="y", factors=factors)
+    pooled = compare(cells[["g", "n", "mean", "sd"]], summary={}, outcomes="y", factors="g")
+    assert "pooled_rows" in set(pooled.findings.kind)

@@ -144,3 +144,24 @@ def test_init_finds_labels_levels_and_the_subject(tmp_path):
         ["cond"],
         "subject",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "factor"),
+    [
+        (
+            "subject,condition_id,y\n"
+            + "".join(f"{i},{i % 2},{i * 7 % 11}.5\n" for i in range(12)),
+            "condition_id",
+        ),
+        (
+            "g,2019,2020\n"
+            + "".join(f"{'ab'[i % 2]},{i * 7 % 11}.5,{i}.5\n" for i in range(12))
+            + "a,NA,NA\n",
+            "g",
+        ),
+    ],
+)
+def test_init_is_not_misled(tmp_path, text, factor):
+    (tmp_path / "d.csv").write_text(text)
+    assert f"factors: [{factor}]" in invoke("init", tmp_path / "d.csv", "-o", tmp_path / "c.yaml")

@@ -93,3 +93,13 @@ def test_a_manifest_that_cannot_be_used(results, text, words):
 
 def test_a_folder_of_format_version_1_still_verifies():
     assert verdict(ROOT / "tests" / "pipeline" / "format_1" / "results")[0] == 0
+
+
+def test_a_data_option_that_would_be_ignored_is_refused(results):
+    with pytest.raises(InputError, match="neither the name nor the content"):
+        verdict(results, results.parent / "config.yaml")
+
+
+def test_an_edited_index(results):
+    (results / "index.html").write_text("All is well.")
+    assert verdict(results)[0] == 1

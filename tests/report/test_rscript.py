@@ -28,7 +28,11 @@ def results(tmp_path_factory):
     frame["pass"] = ["ja", "nein", "nö"] * (len(frame) // 3) + ["ja"] * (len(frame) % 3)
     frame = frame.join(pd.get_dummies(frame.f0, dtype=int))
     (folder / "d.csv").write_text(
-        "Title\n\n" + frame.to_csv(index=False, sep=";", decimal=","), "cp1252"
+        "Title\n\n"
+        + frame.assign(note="5 in")
+        .to_csv(index=False, sep=";", decimal=",")
+        .replace("5 in", '5" tall'),
+        "cp1252",
     )
     datasets = {
         "d": {

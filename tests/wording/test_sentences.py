@@ -138,3 +138,13 @@ def test_number_formats():
         "> .999",
     ]
     assert [fraction(x) for x in (-1 / 3, 2.0, 0.5**0.5)] == ["-1/3", "2", "0.707"]
+
+
+def test_a_probability_says_where_it_holds():
+    keys = {"factors": ["race", "smoke"], "covariates": "lwt", "interactions": "race:lwt"}
+    result = compare(example("birthwt"), outcomes="low", family="binomial", schemes="dummy", **keys)
+    race, smoke = (sentences(result)[row].split("That is")[1] for row in (1, 3))
+    assert "at lwt = 0" in race and "averaged equally over smoke" in race
+    means = result.means.query("factor == 'smoke'").response
+    assert f"{means.iloc[1]:.2f} against {means.iloc[0]:.2f}".replace("0.", ".") in smoke
+    assert "at the mean of lwt" in smoke

@@ -140,11 +140,7 @@ class Tabulator:
         name, shown = scheme.design.model.names[variable], [means[level] for level in order]
         if variable in (scheme.design.cell_term or ()):
             identity = np.eye(k).tolist()
-            arrows: list[Arrow] = []
-            return CodingView(
-                name, "cell_means", "", [], levels, levels, identity, identity, [], False, True, True,
-                shown, where, arrows, [], [],
-            )  # fmt: skip
+            return CodingView(name, "cell_means", levels, shown, where, levels, identity, identity)
         own = table[scheme.spans[variable,]]
         arrows = [
             Arrow(
@@ -164,24 +160,25 @@ class Tabulator:
         base = coding.baseline_side.of(means) if intercept != intercept else intercept
         estimates = [own[index].estimate for index in fitted]
         pairs = [(a.plus[0], a.minus[0]) for a in arrows if len(a.plus) == len(a.minus) == 1]
+        pairs *= scheme.complete
         return CodingView(
-            name,
-            coding.scheme,
-            coding_detail(coding),
-            tool_names(coding, coding.scheme),
-            levels,
-            [own[index].label for index in fitted],
-            coding.codes[order].tolist(),
-            coding.weights[fitted][:, order].tolist(),
-            coding.baseline[order].tolist(),
-            coding.centred,
-            coding.orthogonal,
-            scheme.complete,
-            shown,
-            where,
-            arrows if scheme.complete else [],
-            rebuilt(coding, base, estimates, self.digits),
-            [(1, 0)] if k == 2 else pairs,
+            factor=name,
+            scheme=coding.scheme,
+            levels=levels,
+            means=shown,
+            where=where,
+            labels=[own[index].label for index in fitted],
+            codes=coding.codes[order].tolist(),
+            weights=coding.weights[fitted][:, order].tolist(),
+            baseline=coding.baseline[order].tolist(),
+            detail=coding_detail(coding),
+            tools=tool_names(coding, coding.scheme),
+            centred=coding.centred,
+            orthogonal=coding.orthogonal,
+            complete=scheme.complete,
+            arrows=arrows if scheme.complete else [],
+            rebuilt=rebuilt(coding, base, estimates, self.digits),
+            pairs=pairs,
         )
 
 

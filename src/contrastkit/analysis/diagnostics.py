@@ -10,7 +10,7 @@ from contrastkit.analysis.findings import groupings
 from contrastkit.analysis.sample import Sample, spaced
 from contrastkit.errors import counted, quote
 from contrastkit.model.design import functional
-from contrastkit.model.estimable import cell_name, margin
+from contrastkit.model.estimable import cell_name, margin, name_cells
 from contrastkit.model.fit import CLASSICAL, CLUSTERED, Fit
 from contrastkit.model.inference import holm
 from contrastkit.model.rows import stack
@@ -51,11 +51,33 @@ class Diagnostics:
                 "standard errors tend to be too small, and a term with as many coefficients as "
                 "there are clusters has no test. Treat borderline p-values with caution.",
             )
+        if fit.errors != CLASSICAL:
+            yield from self._lone_groups()
         if fit.errors == CLASSICAL and fit.family.least_squares:
             yield from self._unequal_variances()
         if not self.from_summary:
             yield from self._influential_rows()
         yield from self._unequal_slopes()
+
+    def _lone_groups(self) -> Iterator[Finding]:
+        """Robust errors learn a group's variance from that group alone."""
+        model, rows = self.model, self.fit.rows
+        for term in groupings(model):
+            lone = margin(model, term, rows.counts) == 1
+            if rows.clusters is not None:
+                low, high = np.full(lone.shape, np.inf), np.full(lone.shape, -np.inf)
+                where = tuple(model.cells[:, v] for v in term)
+                np.minimum.at(low, where, np.minimum.reduceat(rows.clusters, rows.starts))
+                np.maximum.at(high, where, np.maximum.reduceat(rows.clusters, rows.starts))
+                lone = low == high
+            if lone.any():
+                yield Finding(
+                    "robust_errors_too_small",
+                    f"There is only one {'row' if rows.clusters is None else 'cluster'} for "
+                    f"{name_cells(model, term, np.argwhere(lone))}. Robust standard errors treat "
+                    "such a group's mean as known exactly, so tests that involve it are not valid. "
+                    "Merge it with another group, or leave it out with `keep`.",
+                )
 
     def _unequal_variances(self) -> Iterator[Finding]:
         """Bartlett's test on the residuals, and a ratio of SDs large enough to matter."""

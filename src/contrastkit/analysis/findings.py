@@ -6,6 +6,7 @@ import numpy as np
 
 from contrastkit.analysis.sample import MISSING, Sample
 from contrastkit.arrays import Floats
+from contrastkit.config.text import as_number
 from contrastkit.data.dataset import Dataset
 from contrastkit.errors import counted, listing, quote
 from contrastkit.model.estimable import cell_name, margin
@@ -36,6 +37,15 @@ def data_findings(data: Dataset, sample: Sample, outcome: str) -> Iterator[Findi
         for name, values, *ends in ranges:
             if any(round(end, 6) in _MISSING_CODES for end in ends):
                 yield from _suspicious_codes(name, values[sample.picked])
+    elif (pooled := len(sample.picked) // 2) > len(sample.model.cells):
+        yield Finding(
+            "pooled_rows",
+            f"The summary table's {pooled} rows were pooled into "
+            f"{counted(len(sample.model.cells), 'cell')}, "
+            f"as {sample.rows.n} different observations. If some rows describe the same people, "
+            "choose among them with `keep`.",
+        )
+    yield from _suspicious_levels(data, sample.model)
     yield from _lost_rows(sample)
     yield from _empty_levels(data, sample.model)
     yield from _tiny_groups(sample)
@@ -71,6 +81,21 @@ def _suspicious_codes(name: str, values: Floats) -> Iterator[Finding]:
                 f"{quote(name)} is {code:g} in {counted((values == code).sum(), 'row')}, while its "
                 f"other values run from {plain(low)} to {plain(high)}. It was analysed as a real "
                 f"value. If it means missing, add `missing: [{code:g}]` to the dataset.",
+            )
+
+
+def _suspicious_levels(data: Dataset, model: Model) -> Iterator[Finding]:
+    for factor in model.factors:
+        coded = [
+            level
+            for level in factor.levels
+            if as_number(level) in _MISSING_CODES and len(level) > 2
+        ]
+        if coded and data.source.setting(data.source.spec.levels, factor.name) is None:
+            yield Finding(
+                "suspicious_code",
+                f"{quote(factor.name)} has the level {quote(coded[0])}, which was analysed as a "
+                f"group. If it means missing, add `missing: [{coded[0]}]` to the dataset.",
             )
 
 

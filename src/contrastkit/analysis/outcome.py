@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from contrastkit.analysis.findings import data_findings
 from contrastkit.analysis.recipe import r_model
 from contrastkit.analysis.sample import Sample, Sampler
 from contrastkit.analysis.sensitivity import Sensitivity
-from contrastkit.audit.claims import audit_claim
+from contrastkit.audit.claims import audit_claim, check_claim
 from contrastkit.audit.invariants import Auditor
 from contrastkit.audit.printed import Computed, Evidence
 from contrastkit.coding.resolve import resolve_scheme
@@ -35,7 +36,9 @@ class Analyst:
     confidence: float
     software: str
 
-    def prepare(self, name: str) -> tuple[Sample, Fit, list[Scheme]]:
+    def prepare(
+        self, name: str, claims: list[tuple[int, ClaimSpec]]
+    ) -> tuple[Sample, Fit, list[Scheme]]:
         """Everything that can refuse an outcome's model, short of fitting the schemes."""
         sample = self.sampler.sample(name)
         family, problems, schemes = self.sampler.family, Problems(), []
@@ -53,6 +56,10 @@ class Analyst:
                     )
                     schemes.append(Scheme(entry.title, codings, design, changes))
         problems.raise_any()
+        for index, claim in claims:
+            with problems.gather("claims", index):
+                check_claim(claim, neutral, schemes)
+        problems.raise_any()
         return sample, neutral, schemes
 
     def _fit_neutral(self, sample: Sample, rows: Rows) -> Fit:
@@ -66,7 +73,7 @@ class Analyst:
 
     def analyse(self, name: str, claims: list[tuple[int, ClaimSpec]]) -> OutcomeResult:
         data, spec = self.sampler.data, self.sampler.spec
-        sample, neutral, schemes = self.prepare(name)
+        sample, neutral, schemes = self.prepare(name, claims)
         model, rows, family = sample.model, neutral.rows, neutral.family
         phrases, tables = self._phrases(name, sample), Tables(sample.descriptives, sample.ledger)
         mean = float(rows.cell_sums(rows.y).sum() / rows.n + rows.shift)
@@ -74,7 +81,7 @@ class Analyst:
         tabulator = Tabulator(phrases, neutral, mean, digits)
         auditor = Auditor(neutral, sample.rows.n, bool(data.summary))
         sensitivity = spec.sensitivity and Sensitivity(spec.sensitivity, neutral, phrases, tables)
-        evidence = Evidence(neutral, self._nudged(name, sample) if claims else [])
+        evidence = self._evidence(name, sample, neutral) if claims else Evidence(neutral, [])
         views, computed = [], {}
         for scheme in schemes:
             fit = fit_design(scheme.design, rows, family, neutral.errors)
@@ -92,14 +99,12 @@ class Analyst:
         self._shared_results(neutral, tables)
         diagnostics = Diagnostics(neutral, bool(data.summary))
         tables.findings = [*data_findings(data, sample, name), *diagnostics.findings()]
-        problems, audit = Problems(), {}
-        for index, claim in claims:
-            with problems.gather("claims", index):
-                found = audit_claim(claim, evidence, computed, tabulator.labels)
-                tables.claims += found.claims
-                tables.identified += found.identified
-                audit[str(claim.name)] = found.verdict
-        problems.raise_any()
+        audit = {}
+        for _, claim in claims:
+            found = audit_claim(claim, evidence, computed, tabulator.labels)
+            tables.claims += found.claims
+            tables.identified += found.identified
+            audit[str(claim.name)] = found.verdict
         cluster = data.label(spec.cluster) if spec.cluster else ""
         return OutcomeResult(
             name=name,
@@ -164,20 +169,18 @@ class Analyst:
         if one_way and neutral.family.least_squares and not math.isnan(neutral.dispersion):
             tables.classic_tests = terms.classic_tests(tables.descriptives)
 
-    def _nudged(self, name: str, sample: Sample) -> list[Fit]:
+    def _evidence(self, name: str, sample: Sample, neutral: Fit) -> Evidence:
         """For summary input, a fit with each mean and each SD moved by its rounding."""
-        cells, fits = self.sampler.data.summary, []
-        for row in np.unique(sample.picked) if cells else ():
-            for field in ("mean", "sd"):
-                values = getattr(cells, field).copy()
-                values[row] += getattr(cells, f"{field}_rounding")[row]
-                moved = self.sampler.sample(name, cells and cells._replace(**{field: values}))
-                rows = moved.rows
-                same_origin = replace(
-                    rows, y=rows.y + (rows.shift - sample.rows.shift), shift=sample.rows.shift
-                )
-                fits.append(self._fit_neutral(moved, same_origin))
-        return fits
+        cells, fits, used = self.sampler.data.summary, [], np.unique(sample.picked)
+        if cells is None:
+            return Evidence(neutral, [])
+        for row, field in product(used, ("mean", "sd")):
+            values = getattr(cells, field).copy()
+            values[row] += getattr(cells, f"{field}_rounding")[row]
+            moved = self.sampler.sample(name, cells._replace(**{field: values}))
+            y = moved.rows.y + (moved.rows.shift - sample.rows.shift)
+            fits.append(self._fit_neutral(moved, replace(moved.rows, y=y, shift=sample.rows.shift)))
+        return Evidence(neutral, fits, math.sqrt(cells.n[used] @ cells.mean_rounding[used] ** 2))
 
 
 def _aside(neutral: Fit, schemes: list[Scheme], tables: Tables, mean: float) -> Aside | None:

@@ -98,11 +98,12 @@ class Analysis:
             Problems(p for found in data.failed.values() for p in found),
             self._analyst(data),
         )
+        claims = {}
         with problems.gather():
-            self._claims(data.outcome_names)
+            claims = self._claims(data.outcome_names)
         for name in data.outcomes:
             try:
-                analyst.prepare(name)
+                analyst.prepare(name, claims.get(name, []))
             except InputError as error:
                 problems += self._placed(error, name)
         return list(dict.fromkeys(problems))

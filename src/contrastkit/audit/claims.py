@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from contrastkit.audit.diagnose import diagnose
 from contrastkit.audit.identify import Candidate, Identifier
-from contrastkit.audit.printed import Computed, Entry, Evidence, agrees, entries, tolerance
+from contrastkit.audit.printed import Computed, Entry, Evidence, entries, tolerance
 from contrastkit.audit.search import Guess
 from contrastkit.coding.coding import Coding
 from contrastkit.config import schemes
 from contrastkit.config.spec import ClaimSpec
 from contrastkit.config.text import yaml_text
 from contrastkit.errors import InputError, counted, quote
+from contrastkit.model.fit import Fit
 from contrastkit.model.scheme import Scheme
 from contrastkit.results import NAN, Claim, Identified
 from contrastkit.wording.numbers import fraction, joined
@@ -26,6 +27,24 @@ class Audit(NamedTuple):
     verdict: str
 
 
+def check_claim(claim: ClaimSpec, neutral: Fit, fitted: list[Scheme]) -> None:
+    """Refuses a claim whose numbers cannot be lined up with the model's."""
+    size, printed = len(neutral.beta), entries(claim)
+    with_intercept = any(s.name == claim.scheme and not s.design.cell_term for s in fitted)
+    if len(claim.coefficients) > size - bool(claim.intercept or with_intercept):
+        raise InputError(
+            f"lists {counted(len(claim.coefficients), 'coefficient')}, but the model has "
+            f"{size - 1} beside the intercept. Give the intercept as `intercept`, leave out an "
+            "omitted level's row, or add the table's other predictors to the analysis.",
+            key=("coefficients",),
+        )
+    by_coding = neutral.design.model.factors and any(e.position is not None for e in printed)
+    if not claim.scheme and by_coding and not Identifier(Evidence(neutral, []), printed).possible:
+        raise InputError(
+            "has too few coefficients to identify a coding. Add each factor's, or state `scheme`."
+        )
+
+
 def audit_claim(
     claim: ClaimSpec,
     evidence: Evidence,
@@ -35,22 +54,6 @@ def audit_claim(
     name, printed = str(claim.name), entries(claim)
     stated = fitted.get(claim.scheme or "")
     identifier = Identifier(evidence, printed)
-    by_coding = [entry for entry in printed if entry.position is not None]
-    size = len(evidence.neutral.beta)
-    if len(claim.coefficients) > size - bool(
-        claim.intercept or (stated and not stated.scheme.design.cell_term)
-    ):
-        raise InputError(
-            f"lists {counted(len(claim.coefficients), 'coefficient')}, but the model "
-            f"has {size - 1} "
-            "beside the intercept. Give the intercept as `intercept`, leave out an omitted "
-            "level's row, or add the table's other predictors to the analysis.",
-            key=("coefficients",),
-        )
-    if stated is None and by_coding and identifier.model.factors and not identifier.possible:
-        raise InputError(
-            "has too few coefficients to identify a coding. Add each factor's, or state `scheme`."
-        )
     wrong = stated is None or not all(stated.holds(e) for e in printed if e.kind == "estimate")
     searched = wrong and identifier.possible
     candidates = identifier.candidates() if searched else []
@@ -76,7 +79,7 @@ def _compare(
     name: str, entry: Entry, claim: list[Entry], computed: Computed, labels: list[str]
 ) -> Claim:
     value, widening = computed.value(entry)
-    holds, row = agrees(entry.printed, value, widening), computed.row(entry)
+    holds, row = computed.holds(entry), computed.row(entry)
     return Claim(
         name,
         entry.quantity,
@@ -171,6 +174,7 @@ def _config(candidate: Candidate) -> str:
             "scheme: cell_means, " * bool(scheme.design.cell_term)
             + f"factors: {{{', '.join(own)}}}"
         )
+    entry += ", segments: changes" * scheme.changes
     lines = ["schemes:", f"  - {{name: published, {entry}}}"]
     if model.covariates:
         lines.append(

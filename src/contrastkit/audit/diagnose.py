@@ -49,10 +49,8 @@ def _slips(
     ):
         yield "this is the adjusted R-squared"
     elif entry.kind in ("estimate", "se") and telling:
-        values, widenings = computed.values[entry.kind], computed.widenings[entry.kind]
-        others = [
-            i for i in range(len(values)) if i != row and agrees(printed, values[i], widenings[i])
-        ]
+        rows = (i for i in range(len(labels)) if i != row)
+        others = [i for i in rows if agrees(printed, *computed.interval(entry.kind, i))]
         if others:
             what = "coefficient" if entry.kind == "estimate" else "standard error"
             yield f"another level's {what}: it is that of {quote(labels[others[0]])}"

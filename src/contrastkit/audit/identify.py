@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class Identifier:
         has_intercept = INTERCEPT in self.estimates
         for cells in (False, True) if not has_intercept and not rescale else (False,):
             if cells and self.model.crossed and len(factors) > 1:
-                yield tuple(Guess("cell_means", tuple(range(len(f.levels)))) for f in factors)
+                yield from self._crossed_cells(wrong)
                 continue
             options, start = [], 0
             for variable, factor in enumerate(factors):
@@ -127,6 +128,26 @@ class Identifier:
             yield from islice(combinations, _COMBINATIONS // (1 + 4 * wrong))
             self.exhausted |= not wrong and next(combinations, None) is not None
 
+    def _crossed_cells(self, wrong: int) -> Iterator[tuple[Guess, ...]]:
+        """Each factor's order shows in the means that run from the table's first cell."""
+        neutral, sizes = self.evidence.neutral, [len(f.levels) for f in self.model.factors]
+        yield tuple(Guess("cell_means", tuple(range(size))) for size in sizes)
+        everything, picks = self._search(0, 0, prod(sizes)), dict(enumerate(map(np.eye, sizes)))
+        seen = {tuple(tuple(range(size)) for size in sizes)}
+        for model in self._centrings() if not wrong and self.count >= prod(sizes) else ():
+            origins = {v: c.at([c.origin]) for v, c in enumerate(model.covariates, len(sizes))}
+            rows = functional(neutral.design, picks | origins)
+            means, slack = (
+                rows @ neutral.beta + neutral.rows.shift,
+                self.evidence.widening(rows).max(),
+            )
+            for guess in everything.cell_orders(means, float(slack), 0):
+                levels = np.unravel_index(guess.order, sizes, order="F")
+                orders = tuple(tuple(dict.fromkeys(column.tolist())) for column in levels)
+                if orders not in seen:
+                    seen.add(orders)
+                    yield tuple(Guess("cell_means", order) for order in orders)
+
     def _means(self, variable: int, in_full: bool) -> Iterator[tuple[Floats, float]]:
         """The factor's means at each baseline that the variables it depends on might have."""
         model, neutral = self.model, self.evidence.neutral
@@ -139,6 +160,9 @@ class Identifier:
                     np.full(len(counts), 1 / len(counts)),
                     *np.eye(len(counts)),
                     counts / counts.sum(),
+                    *(
+                        [np.array([2.0, -1.0]), np.array([-1.0, 2.0])] * (len(counts) == 2)
+                    ),  # codes 1 and 2
                 ]
             else:
                 rows = list(model.covariate(other).at([0.0, model.covariate(other).mean]))
@@ -170,19 +194,24 @@ class Identifier:
             for guess, factor in zip(guesses, self.model.factors, strict=True)
         ]
         codings = [
-            from_codes(factor, coding.order, coding.codes / guess.multipliers)
+            from_codes(factor, coding.order, coding.codes / guess.multipliers + guess.offset)
             if guess.rescaled
             else coding
             for guess, coding, factor in zip(guesses, plain, self.model.factors, strict=True)
         ]
-        for model in self._centrings():
+        jointed = any(covariate.joints for covariate in self.model.covariates)
+        for model, changes in product(self._centrings(), (False, True)[: 1 + jointed]):
             try:
                 design = scheme_design(
-                    model, self.evidence.neutral.rows, codings, guesses[0].scheme == "cell_means"
+                    model,
+                    self.evidence.neutral.rows,
+                    codings,
+                    guesses[0].scheme == "cell_means",
+                    changes,
                 )
             except InputError:
                 return
-            computed = Computed(self.evidence, Scheme("", codings, design))
+            computed = Computed(self.evidence, Scheme("", codings, design, changes))
             misses = [entry for entry in self.entries if not computed.holds(entry)]
             differs = [entry for entry in misses if entry.kind == "estimate"]
             yield Candidate(guesses, plain, computed, differs, len(misses) - len(differs))

@@ -57,6 +57,8 @@ class Evidence:
 
     neutral: Fit
     nudged: list[Fit]
+    reach: float = 0.0
+    """How far the rounding of all means together can move the root of a sum of squares."""
 
     def widening(self, functionals: Floats) -> Floats:
         moves = (np.abs(functionals @ (fit.beta - self.neutral.beta)) for fit in self.nudged)
@@ -85,7 +87,7 @@ class Computed:
     def _of(self, fit: Fit, functionals: Floats) -> dict[str, Floats]:
         estimate = functionals @ fit.beta + fit.rows.shift * self.scheme.is_level
         se, summary = fit.errors_of(functionals), fit.summary("")
-        whole = {key: np.array([getattr(summary, key)], float) for key in ("n", "r2", "f")}
+        whole = {key: np.array([getattr(summary, key)], float) for key in ("n", "r2", "f", "sigma")}
         return {"estimate": estimate, "se": se, "p": two_sided(estimate / se, fit.df), **whole}
 
     @cached_property
@@ -95,24 +97,47 @@ class Computed:
         return self._of(self.evidence.neutral, self._functionals)
 
     @cached_property
-    def widenings(self) -> dict[str, Floats]:
-        total = {kind: np.zeros(len(values)) for kind, values in self.values.items()}
-        if self.evidence.nudged:
-            centre = self._of(self.evidence.neutral, self._functionals)
-            for fit in self.evidence.nudged:
-                for kind, values in self._of(fit, self._functionals).items():
-                    total[kind] += np.nan_to_num(np.abs(values - centre[kind]))
-        return total
+    def bounds(self) -> dict[str, tuple[Floats, Floats]]:
+        """The least and the most that each number can be, given the rounding of summary input."""
+        values, neutral = self.values, self.evidence.neutral
+        room = {kind: np.zeros(len(values[kind])) for kind in ("estimate", "se", "sigma")}
+        bounds = {kind: (value, value) for kind, value in values.items()}
+        if not self.evidence.nudged:
+            return bounds
+        centre = self._of(neutral, self._functionals)
+        for moved in (self._of(fit, self._functionals) for fit in self.evidence.nudged):
+            for kind in room:
+                room[kind] += np.nan_to_num(np.abs(moved[kind] - centre[kind]))
+        bounds |= {kind: (values[kind] - room[kind], values[kind] + room[kind]) for kind in room}
+        # p, F and R² are far from linear in the means, so they follow from these bounds.
+        sign = np.array([[-1.0], [1.0]])
+        t = np.maximum(np.abs(values["estimate"]) + sign * room["estimate"], 0)
+        most, least = two_sided(
+            t / np.maximum(values["se"] - sign * room["se"], 1e-100), neutral.df
+        )
+        fit = self.own or neutral
+        explained = np.sqrt(values["r2"] * fit.rows.total_squares) + sign * self.evidence.reach
+        explained = np.maximum(explained, 0) ** 2
+        variance = np.maximum(values["sigma"] - sign * room["sigma"], 1e-100) ** 2
+        f = explained / max(len(fit.beta) - 1, 1) / variance
+        r2 = explained / (explained + variance * fit.df_resid)
+        return bounds | {"p": (least, most), "f": (f[0], f[1]), "r2": (r2[0], r2[1])}
+
+    def interval(self, kind: str, row: int) -> tuple[float, float]:
+        """The middle of a number's bounds, and their distance from it."""
+        low, high = (float(bound[row]) for bound in self.bounds[kind])
+        return (low + high) / 2, (high - low) / 2
 
     def row(self, entry: Entry) -> int | None:
         return 0 if entry.position is None else self.rows.get(entry.position)
 
     def value(self, entry: Entry) -> tuple[float, float]:
-        """The number, and how far the rounding of summary input could move it."""
+        """The number, and half the width of its bounds."""
         row = self.row(entry)
         if row is None:
             return np.nan, 0.0
-        return float(self.values[entry.kind][row]), float(self.widenings[entry.kind][row])
+        return float(self.values[entry.kind][row]), self.interval(entry.kind, row)[1]
 
     def holds(self, entry: Entry) -> bool:
-        return agrees(entry.printed, *self.value(entry))
+        row = self.row(entry)
+        return row is not None and agrees(entry.printed, *self.interval(entry.kind, row))

@@ -29,6 +29,8 @@ class Guess(NamedTuple):
     rescaled: str = ""
     multipliers: tuple[float, ...] = ()
     """What each coefficient of the plain scheme is multiplied by."""
+    offset: float = 0.0
+    """What is added to every code."""
 
 
 def _rescalings(scheme: str, weights: Floats) -> Iterator[tuple[str, Floats]]:
@@ -85,6 +87,11 @@ class Search:
                     ):
                         own = tuple(scores.tolist()) if index else ()
                         yield Guess(scheme, order, own, name, tuple(times.tolist()) if name else ())
+        if rescale and k == 2:
+            yield from (
+                Guess("dummy", order, (), "codes 1 and 2", (1.0,), 1.0)
+                for order in ((0, 1), (1, 0))
+            )
 
     def cell_orders(self, means: Floats, slack: float, wrong: int) -> Iterator[Guess]:
         for order in self._orders(

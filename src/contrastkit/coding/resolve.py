@@ -1,5 +1,6 @@
 """From a scheme as the config states it to its matrices, for the levels that have rows."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -80,10 +81,16 @@ def named(
     )
 
 
+def _value(level: str) -> float | None:
+    return as_number(level.replace(",", "."))
+
+
 def _levels(names: Iterable[str], factor: Factor, key: Key) -> list[int]:
     problems, found = Problems(), []
     for name in names:
-        level = only_match(name, [*factor.levels, *factor.empty])
+        known = [*factor.levels, *factor.empty]
+        equal = [level for level in known if _value(level) == _value(name) is not None]
+        level = only_match(name, known) or (equal[0] if len(equal) == 1 else None)
         if level is None:
             hint = suggestion(name, factor.levels)
             problems.add(f"{quote(name)} is not a level of {quote(factor.name)}. {hint}", *key)
@@ -132,18 +139,28 @@ def _scores(spec: CodingSpec, factor: Factor, order: tuple[int, ...]) -> tuple[f
             "`levels`, or in this scheme's `order`."
         )
     if spec.scores is not None:
-        if len(spec.scores) != len(order) or len(set(spec.scores)) != len(order):
+        if len(spec.scores) != len(order) or not _apart(spec.scores):
             raise InputError(
                 f"needs {len(order)} different numbers, one for each of "
                 f"{listing(factor.levels[level] for level in order)}.",
                 key=("scores",),
             )
         return spec.scores
-    values = [as_number(factor.levels[level]) for level in order]
+    values = [_value(factor.levels[level]) for level in order]
     if spec.scheme == schemes.EQUALLY_SPACED or None in values:
         return tuple(float(position + 1) for position in range(len(order)))
-    if len(set(values)) < len(values):
+    scores = tuple(value or 0.0 for value in values)
+    grouped = any(re.fullmatch(r"[1-9]\d*,\d{3}", level) for level in factor.levels)
+    grouped |= max(scores) >= 100 and any(
+        re.fullmatch(r"[1-9]\d?\.\d{3}", level) for level in factor.levels
+    )
+    if grouped or not _apart(scores):
         raise InputError(
-            f"two levels of {quote(factor.name)} are the same number. Give the trend its `scores`."
+            f"the levels of {quote(factor.name)} ({listing(factor.levels)}) do not read as "
+            "different numbers in just one way. Give the trend its `scores`."
         )
-    return tuple(value or 0.0 for value in values)
+    return scores
+
+
+def _apart(scores: tuple[float, ...]) -> bool:
+    return bool(np.diff(sorted(scores)).min() > 1e-12 * np.ptp(scores))

@@ -81,8 +81,8 @@ def _share(value: float) -> float:
 
 
 def _positive(value: float) -> float:
-    if value <= 0:
-        raise ValueError(f"found {value:g}; it must be above zero.")
+    if not 1e-100 <= value <= 1e100:
+        raise ValueError(f"found {value:g}; it must be above zero, from 1e-100 to 1e100.")
     return value
 
 

@@ -91,6 +91,13 @@ def parse_printed(text: str) -> Printed | None:
     if text.casefold() in ("-", "na", "?", ""):
         return None
     bare = text.replace("−", "-").replace("–", "-").replace(" ", "").rstrip("*")
+    bare = (
+        {"ns": ">.05", "n.s.": ">.05"}.get(bare.casefold(), bare)
+        .replace("≤", "<")
+        .replace("≥", ">")
+    )
+    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", bare):
+        bare = bare.replace(",", "")
     relation = bare[0] if bare[:1] in ("<", ">") else "="
     digits = bare.lstrip("<>=")
     if not PLAIN_NUMBER.fullmatch(digits) or not math.isfinite(float(digits)):
@@ -98,7 +105,7 @@ def parse_printed(text: str) -> Printed | None:
             f"{quote(text)} is not a printed number. Write it like -3.025 or <.001, "
             "or NA where the table prints nothing."
         )
-    exponent = min(int(Decimal(digits).as_tuple().exponent), 300)
+    exponent = min(max(int(Decimal(digits).as_tuple().exponent), -300), 300)
     return Printed(text, relation, float(digits), 0.5 * 10.0**exponent)
 
 

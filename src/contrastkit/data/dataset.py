@@ -8,7 +8,8 @@ from contrastkit.arrays import Floats, Ints, Mask
 from contrastkit.config.spec import ALL_COLUMNS, DatasetSpec, ModelSpec
 from contrastkit.config.text import fold
 from contrastkit.data import keep
-from contrastkit.data.levels import Categories, Matcher, categories, identities
+from contrastkit.data.levels import Categories, categories, identities
+from contrastkit.data.matching import match_values
 from contrastkit.data.source import Source
 from contrastkit.data.summary import SummaryCells, read_summary
 from contrastkit.data.table import Request, Table, is_pattern, looks_like_subject, pattern
@@ -63,7 +64,7 @@ def request_for(analysis: ModelSpec, spec: DatasetSpec) -> Request:
         text += [spec.summary.n, spec.summary.mean, spec.summary.sd]
     else:
         (text if analysis.family == "binomial" else numbers).extend(analysis.outcomes)
-    return Request(tuple(text), tuple(numbers))
+    return Request(tuple(text), tuple(numbers), everything=spec.summary is not None)
 
 
 def prepare(table: Table, analysis: ModelSpec, spec: DatasetSpec, keys: tuple[Key, Key]) -> Dataset:
@@ -75,7 +76,8 @@ def prepare(table: Table, analysis: ModelSpec, spec: DatasetSpec, keys: tuple[Ke
         problems.add(table.doubt, *dataset_key)
     with problems.gather(*dataset_key):
         _check_named_columns(source)
-    for name, rule in spec.keep.items():
+    # Lists go first, so that a word in a row that they leave out does not trouble a range.
+    for name, rule in sorted(spec.keep.items(), key=lambda item: not item[1].values):
         with problems.gather(*dataset_key, "keep", name):
             if rule.values:
                 inside, data.kept_values[name] = keep.in_values(source, name, rule.values)
@@ -100,8 +102,10 @@ def prepare(table: Table, analysis: ModelSpec, spec: DatasetSpec, keys: tuple[Ke
         except InputError as error:
             problems += located(error, "factors")
     for name in analysis.covariates:
-        with problems.gather(*analysis_key, "covariates"):
-            data.covariates[name] = source.numbers(name)
+        try:
+            data.covariates[name] = _measurements(source, name)
+        except InputError as error:
+            problems += located(error, "covariates")
     if analysis.cluster:
         with problems.gather(*analysis_key, "cluster"):
             data.clusters = identities(source, analysis.cluster)
@@ -109,7 +113,7 @@ def prepare(table: Table, analysis: ModelSpec, spec: DatasetSpec, keys: tuple[Ke
     if spec.summary:
         data.outcome_names = list(analysis.outcomes)
         with problems.gather(*dataset_key, "summary"):
-            data.summary = read_summary(source, spec.summary)
+            data.summary = read_summary(source, spec.summary, analysis.factors)
             data.outcomes[analysis.outcomes[0]] = Outcome(data.summary.mean)
     else:
         data.outcome_names = _expand(source, analysis.outcomes, used)
@@ -161,9 +165,15 @@ def _expand(source: Source, outcomes: tuple[str, ...], predictors: list[str]) ->
     return list(dict.fromkeys(names))
 
 
+def _measurements(source: Source, name: str) -> Floats:
+    if source.setting(source.spec.levels, name) is not None:
+        categories(source, name)  # Stops at a value that `levels` does not allow.
+    return source.numbers(name)
+
+
 def _outcome(source: Source, name: str, analysis: ModelSpec) -> Outcome:
     if analysis.family != "binomial":
-        return Outcome(source.numbers(name))
+        return Outcome(_measurements(source, name))
     factor = categories(source, name)
     codes = factor.codes if source.kept is None else factor.codes[source.kept]
     counts = np.bincount(codes + 1, minlength=len(factor.levels) + 1)[1:]
@@ -177,10 +187,9 @@ def _outcome(source: Source, name: str, analysis: ModelSpec) -> Outcome:
     for success, failure in (
         [(analysis.event, None)] if analysis.event else [("1", "0"), ("TRUE", "FALSE")]
     ):
-        matcher = Matcher(filter(None, (success, failure)), [*spellings, *present])
-        found = {level: matcher.find(text, level) for text, level in spellings.items()}
-        events = [level for level, match in found.items() if match == success]
-        if len(events) == 1 and (analysis.event or None not in found.values()):
+        found = match_values(filter(None, (success, failure)), spellings, spellings)
+        events = list({spellings[text] for text, match in found.items() if match == success})
+        if len(events) == 1 and (analysis.event or len(found) == len(spellings)):
             values = np.where(
                 factor.codes < 0, np.nan, factor.codes == factor.levels.index(events[0])
             )

@@ -16,7 +16,15 @@ import pyarrow.csv
 from contrastkit.config.spec import DatasetSpec
 from contrastkit.config.text import clean, decode
 from contrastkit.data import numbers
-from contrastkit.data.grid import Header, find_header, is_blank, proven_marks, table_from_grid
+from contrastkit.data.grid import (
+    FOOTER_ROWS,
+    Header,
+    find_header,
+    footer_length,
+    is_blank,
+    proven_marks,
+    table_from_grid,
+)
 from contrastkit.data.table import Coded, Request, Table, from_arrow
 from contrastkit.errors import InputError, counted, quote
 from contrastkit.results import Layout
@@ -45,7 +53,7 @@ class Head(NamedTuple):
         regular = 2 * fitting >= sum(map(bool, self.data))
         splits = width > 1 and self.delimiter != " "
         header = self.header
-        return header.matches, regular, header.textual, splits, -header.row, width * splits
+        return header.matches, regular, splits, header.textual, -header.row, width * splits
 
 
 def read_delimited(path: Path, spec: DatasetSpec, request: Request) -> Table:
@@ -94,10 +102,20 @@ def _find_head(text: str, spec: DatasetSpec, request: Request, count: int) -> He
     heads = []
     for delimiter in [spec.delimiter] if spec.delimiter else dict.fromkeys([*present, ";", " "]):
         rows = list(islice(_rows(top, delimiter), count))
-        heads.append(Head(delimiter, rows, find_header(rows, request, spec.header_row)))
+        header = find_header(rows, request, spec.header_row)
+        if top.startswith('"') and _has_row_names(rows, header):
+            header = header._replace(names=["", *header.names])
+        heads.append(Head(delimiter, rows, header))
         if delimiter in present and heads[-1].header.matches == request.size > 1:
             break
     return max(heads, key=Head.merit)
+
+
+def _has_row_names(rows: list[list[str]], header: Header) -> bool:
+    """R's write.table starts each row with its number, and gives that column no name."""
+    data = [row for row in rows[header.first_data_row :] if row]
+    numbered = {row[0] for row in data if len(row) == len(header.names) + 1 and row[0].isdecimal()}
+    return len(numbered) == len(data) > 1 and not all(row[-1] == "" for row in data)
 
 
 def _read_irregular(source: str, text: str, head: Head, request: Request) -> Table:
@@ -127,11 +145,32 @@ def _read_irregular(source: str, text: str, head: Head, request: Request) -> Tab
                 "name every column, or set `delimiter`."
             )
         short += len(row) < width and not is_blank(row)
+        if short and head.delimiter == " ":
+            raise InputError(
+                f"has only {len(row)} values in row {number}, and with spaces between values it "
+                "is unclear which is missing. Write NA in its place."
+            )
+        if any("\n" in cell and _swallows_rows(cell, head.delimiter, width) for cell in row):
+            raise InputError(
+                f"has a quotation mark in row {number} that is not closed until a later row, so "
+                "the rows between would be lost. Close it, or remove it."
+            )
     layout = Layout("text", delimiter=head.delimiter)
     table = table_from_grid(source, grid, head.header, request, layout)
     if short:
         table.notes.append(f"{counted(short, 'row')} ended early; the rest was read as blank.")
     return table
+
+
+def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
+    return (
+        width > 1
+        and all(
+            line.count(delimiter) == width - 1
+            for line in cell.splitlines()[1:-1] or cell.splitlines()[1:]
+        )
+        and f"{delimiter} " not in cell
+    )
 
 
 def _number_types(
@@ -168,10 +207,13 @@ def _read_regular(
         return None
     if max(map(len, head.data)) != len(header.names):
         return None
+    last_lines = raw[-1 << 16 :].decode(errors="replace").splitlines()[-FOOTER_ROWS:]
+    if footer_length([row for row in _rows("\n".join(last_lines), delimiter) if not is_blank(row)]):
+        return None
     # A file that ends within its top rows is parsed whole by the careful route.
     types, mark = _number_types(head, wanted, spec) if len(head.rows) >= _HEAD_ROWS else ({}, ".")
     arrow = _parse(raw, head, wanted, types, mark)
-    if arrow is None and types:
+    if types and (arrow is None or (not spec.decimal and _hides_thousands(arrow, head, types))):
         arrow, mark = _parse(raw, head, wanted, {}, "."), "."
     if arrow is None:
         return None
@@ -187,8 +229,17 @@ def _read_regular(
     row_numbers = np.arange(first, first + count, dtype=np.int32)
     marks = proven_marks(head.data)
     table = Table(source, header.names, columns, row_numbers, layout, header.notes(), marks)
-    _drop_blank_rows(table, raw, delimiter)
-    return table
+    return _without_blank_rows(table, raw, delimiter)
+
+
+def _hides_thousands(arrow: Any, head: Head, types: dict[int, Any]) -> bool:
+    """Whether a column that starts like 1.020 and 1.350 goes on to a value like 950."""
+    for position in (position for position, kind in types.items() if kind == pa.float64()):
+        if not numbers.proofs(clean(row[position]) for row in head.data if position < len(row)):
+            values = np.abs(arrow[str(position)].to_numpy())
+            if ((values >= 100) & (values == np.round(values))).any():
+                return True
+    return False
 
 
 def _parse(
@@ -214,23 +265,24 @@ def _parse(
         return None
 
 
-def _drop_blank_rows(table: Table, raw: bytes, delimiter: str) -> None:
+def _without_blank_rows(table: Table, raw: bytes, delimiter: str) -> Table | None:
     """An empty line is no row, but one that is blank only in our columns is a row left out."""
     blank = np.ones(len(table.row_numbers), bool)
     for content in (column.content for column in table.columns.values()):
         if isinstance(content, Coded):
             if "" not in content.values:
-                return
+                return table
             blank &= np.array([value == "" for value in content.values])[content.codes]
         else:
             blank &= np.isnan(content)
         if not blank.any():
-            return
+            return table
     ends = np.concatenate([[-1], np.flatnonzero(np.frombuffer(raw, np.uint8) == 10), [len(raw)]])
-    if table.row_numbers[-1] >= len(ends):
-        return
+    if table.row_numbers[-1] >= len(ends):  # Some lines end in a bare carriage return.
+        return None
     filler = f'{delimiter} \t\r"'.encode()
     for row in np.flatnonzero(blank):
         line = table.row_numbers[row]
         blank[row] = not raw[ends[line - 1] + 1 : ends[line]].strip(filler)
     table.keep_rows(np.flatnonzero(~blank))
+    return table

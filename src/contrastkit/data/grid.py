@@ -1,18 +1,23 @@
 """Finds the table inside a grid of cells, as a sheet or a text file holds it."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from contrastkit.config.text import as_number, fold
-from contrastkit.data.numbers import proofs
+from contrastkit.data.numbers import MISSING_WORDS, proofs
 from contrastkit.data.table import Request, Table, as_cell, cell_text, from_cells
-from contrastkit.errors import InputError, counted
+from contrastkit.errors import InputError, counted, listing
 from contrastkit.results import Layout
 
 Grid = Sequence[Sequence[Any]]
 HEADER_SEARCH_ROWS = 100
+FOOTER_ROWS = 8
+_FOOTER_WORDS = {"total", "totals", "grand total", "sum", "mean"}
+TOTAL_WORDS = _FOOTER_WORDS | {"average", "overall", "all"}
+_FOOTER_COMPANY = TOTAL_WORDS | {"sd", "se", "sem", "median", "min", "max", "n", "count"}
 _SURVEY_HEADINGS = {("startdate", "start date"), ("responseid", "response id")}
 
 
@@ -52,7 +57,8 @@ def find_header(grid: Grid, request: Request, stated_row: int | None) -> Header:
 
     def merit(index: int) -> tuple[int, bool, bool, int]:
         cells = rows[index]
-        textual = 2 * sum(as_number(cell) is None for cell in cells) > len(cells)
+        words = (as_number(cell) is None and cell not in MISSING_WORDS for cell in cells)
+        textual = 2 * sum(words) > len(cells)
         return request.matches(cells), len(cells) >= max(widest - 1, 0.6 * widest), textual, -index
 
     matches, _, textual, row = max(map(merit, rows))
@@ -75,11 +81,28 @@ def is_blank(row: Sequence[Any]) -> bool:
     return all(as_cell(cell) == "" for cell in row)
 
 
+def footer_length(rows: Grid) -> int:
+    """How many final rows start with a word such as Total or Mean that no other row has."""
+    labels = [fold(texts(row[:1])[0]).rstrip(":") if row else "" for row in rows[-FOOTER_ROWS:]]
+    footer = list(takewhile(_FOOTER_COMPANY.__contains__, reversed(labels)))
+    if not _FOOTER_WORDS & set(footer) or len(set(footer)) < len(footer):
+        return 0
+    others = {fold(texts(row[:1])[0]) for row in rows[: -len(footer)] if row}
+    return 0 if others & set(footer) else len(footer)
+
+
 def table_from_grid(
     source: str, grid: Grid, header: Header, request: Request, layout: Layout
 ) -> Table:
     filled = [i for i in range(header.first_data_row, len(grid)) if not is_blank(grid[i])]
-    rows = [grid[index] for index in filled]
+    rows, notes = [grid[index] for index in filled], header.notes()
+    # In a factor's own column such a word may be a level, which is for the user to say.
+    in_factor = bool(header.names) and request.is_text(header.names[0])
+    if not in_factor and (footer := footer_length(rows)):
+        words = listing(texts(row[:1])[0] for row in rows[-footer:])
+        notes.append(f"Skipped {counted(footer, 'summary line')} under the data ({words}).")
+        layout = layout._replace(end=filled[-footer])
+        del filled[-footer:], rows[-footer:]
     columns = {
         position: from_cells(row[position] if position < len(row) else "" for row in rows)
         for position in request.select(header.names)
@@ -87,4 +110,4 @@ def table_from_grid(
     numbers = np.array(filled, np.int32) + 1
     layout = layout._replace(skip=header.first_data_row)
     marks = proven_marks(rows)
-    return Table(source, header.names, columns, numbers, layout, header.notes(), marks)
+    return Table(source, header.names, columns, numbers, layout, notes, marks)

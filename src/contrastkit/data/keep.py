@@ -4,10 +4,10 @@ import numpy as np
 
 from contrastkit.arrays import Mask
 from contrastkit.config.spec import Filter
-from contrastkit.config.text import number_text
-from contrastkit.data.levels import Matcher, categories, file_labels
-from contrastkit.data.source import Source
-from contrastkit.data.table import Cell, Coded, Column
+from contrastkit.config.text import fold, number_text
+from contrastkit.data.levels import factor_column, file_labels
+from contrastkit.data.matching import match_values
+from contrastkit.data.source import Source, as_stored
 from contrastkit.errors import InputError, listing, quote, suggestion
 
 
@@ -21,46 +21,34 @@ def describe(name: str, rule: Filter) -> str:
 
 def in_range(source: Source, name: str, rule: Filter) -> Mask:
     values = source.numbers(name)
-    low = -np.inf if rule.min is None else rule.min
-    return (values >= low) & (values <= (np.inf if rule.max is None else rule.max))
+    low = -np.inf if rule.min is None else min(as_stored(rule.min))
+    high = np.inf if rule.max is None else max(as_stored(rule.max))
+    return (values >= low) & (values <= high)
 
 
 def in_values(source: Source, name: str, wanted: tuple[str, ...]) -> tuple[Mask, list[str]]:
     """The rows with one of these values or labels, and the values as the file spells them."""
-    if source.setting(source.spec.indicators, name):
-        factor = categories(source, name)
-        levels: list[Cell] = [*factor.levels, ""]
-        column = Column(Coded(factor.codes, levels))
-    else:
-        column = source.column(name)
+    column = factor_column(source, name)
     coded, labels = column.coded(), file_labels(column)
-    texts = source.texts(coded)
-    declared = source.setting(source.spec.levels, name) or {}
-    as_declared = Matcher(declared, texts)
-    names = [
-        (t, labels.get(t), declared.get(as_declared.find(t, labels.get(t)) or "")) for t in texts
-    ]
-    known = {name: None for spellings in names for name in spellings if name}
-    matcher = Matcher(wanted, known)
-    found = [matcher.find(*spellings) for spellings in names]
-    listed = {*found, *declared, *declared.values(), *labels.values(), *known}
+    texts, declared = source.texts(coded), source.setting(source.spec.levels, name) or {}
+    as_declared = match_values(declared, [*texts, *labels], labels)
+    levels = {text: declared[typed] for text, typed in as_declared.items()}
+    found = match_values(wanted, [*texts, *labels], labels | levels, labels)
+    listed = {*found.values(), *declared, *declared.values(), *levels.values(), *texts}
     if unknown := [value for value in wanted if value not in listed]:
+        known = dict.fromkeys([*levels.values(), *labels.values(), *filter(None, texts[:1000])])
         raise InputError(
             f"no row of {source.table.source} has {quote(unknown[0])} in {quote(name)}. "
-            f"{suggestion(unknown[0], list(known)[:1000])}"
+            f"{suggestion(unknown[0], known)}"
         )
-    kept = []
-    for text, match in zip(texts, found, strict=True):
-        twin = match is not None and match != text and match in texts and text not in labels
-        if twin and not declared:
-            raise InputError(
-                f"{quote(name)} holds both {quote(match)} and {quote(text)}. Keep both, or say "
-                "with `levels` whether they are one group or two."
-            )
-        apart = (
-            twin and text in declared and declared[text] not in (match, declared.get(str(match)))
-        )
-        if match and not apart:
-            kept.append(text)
-    chosen = set(kept)
-    return np.array([text in chosen for text in texts])[coded.codes], kept
+    present = set(texts)
+    for text, match in list(found.items()):
+        if match != text and match in present and fold(match) == fold(text):
+            if not declared:
+                raise InputError(
+                    f"{quote(name)} holds both {quote(match)} and {quote(text)}. Keep both, or say "
+                    "with `levels` whether they are one group or two."
+                )
+            if levels.get(text) != levels.get(match):
+                del found[text]
+    return np.array([text in found for text in texts])[coded.codes], list(found)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from contrastkit.config.text import as_number
+from contrastkit.errors import quote
 
 MISSING_WORDS = ("", "NA", "N/A", "#N/A", "NaN", ".", "nan", "n/a")
 _OTHER = {".": ",", ",": "."}
@@ -25,8 +26,12 @@ class UnclearMarkError(Exception):
     """The text can be read two ways."""
 
     def __init__(self, text: str, beside: str | None) -> None:
-        super().__init__(text)
-        self.text, self.beside = text, beside
+        super().__init__(
+            f"{quote(text)}{f' beside {quote(beside)}' if beside else ''} can be read in two ways. "
+            'Say which mark is the decimal one with `decimal: "."` or `decimal: ","`; the other '
+            "then separates thousands."
+        )
+        self.text = text
 
 
 def parse(text: str, mark: str) -> float | None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from contrastkit.config.spec import DatasetSpec
 from contrastkit.data.delimited import read_delimited
+from contrastkit.data.rds import read_rds
 from contrastkit.data.table import Request, Table
-from contrastkit.data.typed import LABELLED, read_labelled, read_parquet, read_rds
+from contrastkit.data.typed import LABELLED, read_labelled, read_parquet
 from contrastkit.data.workbook import read_workbook
 from contrastkit.errors import InputError, nearest, quote
 

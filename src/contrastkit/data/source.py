@@ -18,6 +18,12 @@ Value = TypeVar("Value")
 _TRUTH = {"TRUE": 1.0, "FALSE": 0.0}
 
 
+def as_stored(value: float) -> set[float]:
+    """A typed number, and what it becomes in single precision, which Stata stores by default."""
+    whole = abs(value) > 1e38 or value == round(value)
+    return {value} if whole else {value, float(np.float32(value))}
+
+
 class Missing:
     """The values that mean missing in one column."""
 
@@ -25,7 +31,7 @@ class Missing:
         self.declared = declared
         self.words = set(map(fold, declared))
         values = (as_number(text.replace(",", ".")) for text in declared)
-        self.numbers = {value for value in values if value is not None}
+        self.numbers = {x for value in values if value is not None for x in as_stored(value)}
 
     def __contains__(self, cell: Cell) -> bool:
         if not isinstance(cell, str):
@@ -82,7 +88,11 @@ class Source:
 
     def missing(self, name: str) -> Missing:
         own = self.setting(self.spec.missing, name) or ()
-        return Missing([*self.spec.missing.get(ALL_COLUMNS, ()), *own])
+        declared = [*self.spec.missing.get(ALL_COLUMNS, ()), *own]
+        if declared and self.has(name) and not self.setting(self.spec.indicators, name):
+            words, labels = set(map(fold, declared)), self.column(name).value_labels
+            declared += [cell_text(code) for code, label in labels.items() if fold(label) in words]
+        return Missing(declared)
 
     def note(self, text: str) -> None:
         if text not in self.table.notes:
@@ -136,13 +146,7 @@ class Source:
                     texts, table.layout.delimiter, table.proven_marks
                 )
             except numbers.UnclearMarkError as unclear:
-                beside = f" beside {quote(unclear.beside)}" if unclear.beside else ""
-                raise InputError(
-                    f"{place(unclear.text)}: {quote(unclear.text)}{beside} can be read in two "
-                    'ways. Say which mark is the decimal one with `decimal: "."` or '
-                    '`decimal: ","`; '
-                    "the other then separates thousands."
-                ) from None
+                raise InputError(f"{place(unclear.text)}: {unclear}") from None
             self.marks[name] = mark
             parsed = {text: numbers.parse(text, mark) for text in texts}
         usual = {word.casefold() for word in numbers.MISSING_WORDS}
@@ -163,12 +167,11 @@ class Source:
         return np.array([math.nan if value is None else value for value in found])[coded.codes]
 
     def texts(self, coded: Coded) -> list[str]:
-        """Each distinct value as text, with decimal commas as points."""
+        """Each distinct value as text. Numbers with decimal commas are spelled with points."""
         texts = [cell_text(value) for value in coded.values]
-        if self.table.layout.delimiter in (";", "\t") and self.spec.decimal != ".":
-            pointed = [text.replace(",", ".") for text in texts]
-            usual = self.table.layout.delimiter == ";" or self.spec.decimal == ","
-            numeric = all(t in numbers.MISSING_WORDS or as_number(t) is not None for t in pointed)
-            if numeric and usual:
-                return pointed
-        return texts
+        mark = self.spec.decimal or ("," if self.table.layout.delimiter == ";" else ".")
+        typed = {v for v in coded.values if isinstance(v, str) and v not in numbers.MISSING_WORDS}
+        if mark == "." or any(numbers.parse(text, ",") is None for text in typed):
+            return texts
+        ungrouped = str.maketrans(",", ".", "." if self.spec.decimal else "")
+        return [text.translate(ungrouped) if text in typed else text for text in texts]

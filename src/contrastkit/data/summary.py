@@ -1,5 +1,6 @@
 """A table of n, mean and SD for each cell, with the rounding of its printed numbers."""
 
+import re
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -7,10 +8,13 @@ import numpy as np
 
 from contrastkit.arrays import Floats
 from contrastkit.config.spec import Summary
-from contrastkit.config.text import as_number, number_text
+from contrastkit.config.text import as_number, fold, number_text
+from contrastkit.data.grid import TOTAL_WORDS
 from contrastkit.data.source import Source
 from contrastkit.data.table import cell_text
-from contrastkit.errors import Problems
+from contrastkit.errors import Problems, listing, quote
+
+_OUTCOME_COLUMN = re.compile("var(iable)?s?|outcome|measure|dv|scale|item")
 
 
 class SummaryCells(NamedTuple):
@@ -21,7 +25,7 @@ class SummaryCells(NamedTuple):
     sd_rounding: Floats
 
 
-def read_summary(source: Source, spec: Summary) -> SummaryCells:
+def read_summary(source: Source, spec: Summary, factors: tuple[str, ...]) -> SummaryCells:
     problems = Problems()
     n, mean, sd = (source.numbers(name) for name in (spec.n, spec.mean, spec.sd))
     # A note under the table has no numbers at all, and is no cell.
@@ -36,6 +40,19 @@ def read_summary(source: Source, spec: Summary) -> SummaryCells:
     for name, rows, need in faults:
         if (rows & is_cell).any():
             problems.add(f"{source.first_place(rows & is_cell, name)} {need}.")
+    used = {
+        source.position(name) for name in (spec.n, spec.mean, spec.sd, *factors) if source.has(name)
+    }
+    for position in source.table.columns.keys() - used:
+        name, coded = source.table.header[position], source.table.columns[position].coded()
+        values = {cell_text(coded.values[code]) for code in coded.codes[is_cell]}
+        if len(values) > 1 and (
+            _OUTCOME_COLUMN.fullmatch(fold(name)) or TOTAL_WORDS & set(map(fold, values))
+        ):
+            problems.add(
+                f"the column {quote(name)} ({listing(sorted(values), 5)}) suggests that the same "
+                "observations stand in several rows. Choose the rows to use with `keep`."
+            )
     problems.raise_any()
     return SummaryCells(
         np.nan_to_num(n),

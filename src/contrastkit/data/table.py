@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime, time
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,8 +23,13 @@ _SUBJECT = re.compile(
 )
 
 
+GROUP_NAME = re.compile(
+    r"cond(?!ent)|group|treat|dose|\barm\b|species|^(g|days?|time|week|session|visit)$"
+)
+
+
 def looks_like_subject(name: str) -> bool:
-    return bool(_SUBJECT.fullmatch(fold(name)))
+    return bool(_SUBJECT.fullmatch(fold(name))) and not GROUP_NAME.search(fold(name))
 
 
 def is_pattern(name: str) -> bool:
@@ -43,10 +49,11 @@ def pattern(name: str) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class Request:
-    """The columns to read. With no names at all, every column is read as text."""
+    """The columns to read. With `everything`, the others are read too, as text."""
 
     text: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()
+    everything: bool = False
 
     @cached_property
     def _folded(self) -> tuple[set[str], set[str], list[re.Pattern[str]]]:
@@ -56,6 +63,9 @@ class Request:
     @property
     def size(self) -> int:
         return len(self._folded[0] | self._folded[1])
+
+    def is_text(self, name: str) -> bool:
+        return fold(name) in self._folded[0]
 
     def matches(self, cells: Iterable[str]) -> int:
         """How many of the wanted names are among these."""
@@ -72,11 +82,11 @@ class Request:
         for position, name in enumerate(map(fold, header)):
             if not name:
                 continue
-            if name in text or not (text or numbers):
+            if name in text:
                 chosen[position] = False
             elif name in numbers or any(p.fullmatch(name) for p in patterns):
                 chosen[position] = name in numbers or not textual_pattern
-            elif looks_like_subject(name):
+            elif self.everything or looks_like_subject(name):
                 chosen[position] = False
         return chosen
 
@@ -144,6 +154,8 @@ def as_cell(value: Any) -> Cell:
         return str(value)
     if isinstance(value, int | float | np.number):
         return float(value) if value == value else ""
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
     return "" if value is None else clean(str(value))
 
 

@@ -1,6 +1,6 @@
-"""Sources that know their columns' types: SPSS, Stata, SAS, R, Parquet and data frames."""
+"""Sources that know their columns' types: SPSS, Stata, SAS, Parquet and data frames."""
 
-import warnings
+from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 from contrastkit.config.spec import DatasetSpec
 from contrastkit.config.text import clean
 from contrastkit.data.table import Cell, Column, Request, Table, as_cell, from_arrow, from_cells
-from contrastkit.errors import InputError, quote
+from contrastkit.errors import quote
 from contrastkit.results import Layout
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 LABELLED = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 
-def _table(
+def typed_table(
     source: str, header: list[str], columns: dict[int, Column], rows: int, kind: str
 ) -> Table:
     return Table(source, header, columns, np.arange(1, rows + 1, dtype=np.int32), Layout(kind))
@@ -50,7 +50,7 @@ def read_labelled(path: Path, spec: DatasetSpec, request: Request) -> Table:
         if ranges:
             codes = ", ".join(_range_text(r["lo"], r["hi"]) for r in ranges)
             notes.append(f"The file declares {codes} as missing in {quote(name)}.")
-    table = _table(path.name, header, columns, len(next(iter(values.values()), [])), kind)
+    table = typed_table(path.name, header, columns, len(next(iter(values.values()), [])), kind)
     table.notes += notes
     return table
 
@@ -83,32 +83,25 @@ def read_parquet(path: Path, spec: DatasetSpec, request: Request) -> Table:
             position: from_arrow(arrow[names[position]], as_numbers, ordered=True)
             for position, as_numbers in wanted.items()
         }
-        return _table(path.name, header, columns, file.metadata.num_rows, "parquet")
+        return typed_table(path.name, header, columns, file.metadata.num_rows, "parquet")
 
 
-def read_rds(path: Path, spec: DatasetSpec, request: Request) -> Table:
-    import pandas as pd
-    import rdata
-
-    # rdata warns of every class that it treats as its parent, such as a tibble.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        frame = rdata.read_rds(path, default_encoding=spec.encoding or "utf-8")
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError("does not hold a data frame. Save one with saveRDS(my_data, file).")
-    return from_frame(frame, request, path.name, "rds")
-
-
-def from_frame(frame: "pd.DataFrame", request: Request, source: str, kind: str) -> Table:
+def from_frame(frame: "pd.DataFrame", request: Request, source: str) -> Table:
     header = [clean(str(name)) for name in frame.columns]
     columns = {}
     for position, as_numbers in request.select(header).items():
         series = frame.iloc[:, position]
-        if series.dtype == object:
-            columns[position] = from_cells(series.where(series.notna(), None))
-        elif series.dtype == "category":
+        if series.dtype == "category":
             coded = from_cells([*series.cat.categories, None]).coded()
             codes = coded.codes[series.cat.codes.to_numpy()]
             columns[position] = Column(coded._replace(codes=codes), ordered=True)
-        else:
+        elif (
+            series.dtype == "string"
+            or series.dtype == "str"
+            or (series.dtype.kind in "biuf" and "Sparse" not in series.dtype.name)
+        ):
             columns[position] = from_arrow(pa.array(series), as_numbers)
-    return _table(source, header, columns, len(frame), kind)
+        else:
+            cells = series.astype(object).where(series.notna(), None)
+            columns[position] = from_cells(c if isinstance(c, Hashable) else str(c) for c in cells)
+    return typed_table(source, header, columns, len(frame), "frame")

@@ -29,9 +29,11 @@ def read_workbook(path: Path, spec: DatasetSpec, request: Request) -> Table:
     found = [(s, find_header(_cells(s, depth), request, spec.header_row)) for s in sheets]
     (sheet, header), *rivals = _best(found)
     grid = _cells(sheet)
-    filled = _fill_merged(grid, sheet, header.first_data_row) if kind == "excel" else 0
+    filled = _fill_merged(grid, sheet, header.first_data_row) if kind == "excel" else ()
     source = f"{path.name}, sheet {quote(sheet.name)}" if len(names) > 1 else path.name
-    table = table_from_grid(source, grid, header, request, Layout(kind, sheet=sheet.name))
+    table = table_from_grid(
+        source, grid, header, request, Layout(kind, sheet=sheet.name, merged=filled)
+    )
     if rivals:
         listed = listing(other.name for other, _ in [(sheet, header), *rivals])
         table.doubt = (
@@ -40,7 +42,9 @@ def read_workbook(path: Path, spec: DatasetSpec, request: Request) -> Table:
     if len(names) > 1 and not spec.sheet:
         table.notes.insert(0, f"The columns were found on sheet {quote(sheet.name)}.")
     if filled:
-        table.notes.append(f"{counted(filled, 'label')} merged down a column went to each row.")
+        table.notes.append(
+            f"{counted(len(filled), 'label')} merged down a column went to each row."
+        )
     return table
 
 
@@ -64,12 +68,14 @@ def _best(found: list[tuple[CalamineSheet, Header]]) -> list[tuple[CalamineSheet
     return [max(found, key=lambda pair: pair[0].height * pair[0].width)]
 
 
-def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, first_row: int) -> int:
+def _fill_merged(
+    grid: list[list[Any]], sheet: CalamineSheet, first_row: int
+) -> tuple[tuple[int, int, int], ...]:
     """A label merged over several rows belongs to each, though only the first one stores it."""
-    filled = 0
+    filled = []
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
         if left == right and first_row <= top < min(bottom, len(grid)) and left < len(grid[top]):
-            filled += 1
+            filled.append((top + 1, bottom + 1, left + 1))
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
-    return filled
+    return tuple(filled)

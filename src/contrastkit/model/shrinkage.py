@@ -46,7 +46,7 @@ class Penalised:
         prior = np.sqrt(amount) * np.eye(size - self.free, size + 1, self.free)
         triangle = triangle_of(np.vstack([self.triangle, prior]))
         inverse = np.linalg.inv(triangle[:size, :size])
-        solved, root = inverse @ triangle[:size, size], self._centred(inverse)
+        solved, root = inverse @ triangle[:size, size], self._centred(np.asarray(inverse, float))
         return Shrunk(
             self._centred(solved), solved[self.free :], root @ root.T * self.fit.dispersion
         )

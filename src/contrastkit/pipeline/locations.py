@@ -8,7 +8,7 @@ LOCAL_NOTE = "data-location"
 
 
 def shareable(target: Path, start: Path) -> str:
-    """The way from `start` to a file, or its name alone if the way would show whose machine it is."""
+    """The way from `start` to a file; or its name alone, if the way shows whose machine it is."""
     target, start = target.resolve(), start.resolve()
     common = Path(os.path.commonpath([target, start]))
     home = Path(os.environ.get("HOME") or "/nonexistent")

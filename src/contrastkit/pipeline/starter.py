@@ -15,14 +15,11 @@ from contrastkit.config.tree import read_yaml
 from contrastkit.data.levels import categories, identities
 from contrastkit.data.read import read_table
 from contrastkit.data.source import Source
-from contrastkit.data.table import Request, cell_text, looks_like_subject
+from contrastkit.data.table import GROUP_NAME, Request, cell_text, looks_like_subject
 from contrastkit.errors import InputError, counted
 
 _MOST_LEVELS = 12
 _MOST_OUTCOMES = 3
-_GROUP_NAME = re.compile(
-    r"cond|group|treat|dose|\barm\b|species|^(g|days?|time|week|session|visit)$"
-)
 _BACKGROUND = re.compile(
     r"^(age|(years?|yrs)\b.*|case.?(id)?|date|time|trial|row|index|order|progress|duration.*|location.*|\W*|unnamed.*)$"
 )
@@ -75,7 +72,7 @@ class Draft:
 def starter(data: Path, folder: Path) -> str:
     """The config's text, for a file in `folder`."""
     spec = DatasetSpec(path=str(data))
-    source = Source(read_table(data, spec, Request()), spec)
+    source = Source(read_table(data, spec, Request(everything=True)), spec)
     draft = _survey(source, Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix())
     faults = list(draft.unclear)
     for attempt in _attempts(draft):
@@ -123,7 +120,7 @@ def _survey(source: Source, path: str) -> Draft:
         few = 2 <= len(texts) <= (7 if numeric and not column.value_labels else 30)
         is_factor = few and (2 * len(texts) <= rows or bool(draft.summary))
         is_factor |= bool(draft.summary) or (
-            len(texts) <= _MOST_LEVELS and bool(_GROUP_NAME.search(fold(name)))
+            len(texts) <= _MOST_LEVELS and bool(GROUP_NAME.search(fold(name)))
         )
         try:
             if is_factor:
@@ -144,7 +141,7 @@ def _survey(source: Source, path: str) -> Draft:
             draft.unclear.append(error.problems[0].message)
     draft.factors.sort(
         key=lambda c: (
-            not _GROUP_NAME.search(fold(c.name)),
+            not GROUP_NAME.search(fold(c.name)),
             c.numeric and not any(as_number(v) is None for v in c.counts),
             len(c.counts) > _MOST_LEVELS,
             len(c.counts) < 3,

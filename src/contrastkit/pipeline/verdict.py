@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from contrastkit.errors import counted
-from contrastkit.pipeline.hashing import hash_file
+from contrastkit.pipeline.hashing import hash_bytes, hash_file
 from contrastkit.pipeline.locations import shareable
 from contrastkit.pipeline.plan import STEPS, Plan
 from contrastkit.pipeline.store import ROOT, SUMMARY, Stamp, Store, closing_words
@@ -99,10 +99,8 @@ def conclude(plan: Plan, store: Store) -> int:
     fingerprint = plan.summary_fingerprint(
         {e.name: e.fingerprint for e in entries if e.name in plan.data}
     )
-    files = [
-        ("index.html", _index(plan.title, headline, ranked, [])),
-        ("manifest.json", _manifest(plan, store, entries)),
-    ]
+    index = _index(plan.title, headline, ranked, [])
+    files = [("index.html", index), ("manifest.json", _manifest(plan, store, entries, index))]
     store.publish(ROOT, SUMMARY, Stamp(fingerprint, facts=facts), files)
     store.tidy()
     print(closing_words(store, facts))
@@ -134,7 +132,7 @@ def _index(title: str, headline: str, entries: list[Entry], fatal: list[str]) ->
     ).encode()
 
 
-def _manifest(plan: Plan, store: Store, entries: list[Entry]) -> bytes:
+def _manifest(plan: Plan, store: Store, entries: list[Entry], index: bytes) -> bytes:
     versions = {"contrastkit": __version__, "python": platform.python_version()}
     analyses: dict[str, Any] = {}
     for entry in entries:
@@ -155,6 +153,7 @@ def _manifest(plan: Plan, store: Store, entries: list[Entry]) -> bytes:
         "format_version": FORMAT_VERSION,
         "versions": versions,
         "config": config,
+        "index_sha256": hash_bytes(index),
         "analyses": analyses,
     }
     return (json.dumps(manifest, indent=1, ensure_ascii=False) + "\n").encode()

@@ -52,7 +52,23 @@ def verify(folder: Path, data_folders: list[Path], workers: int) -> Iterator[Rem
         yield Remark(
             0, "note: the config file has changed since; the manifest's copy is what was recomputed"
         )
+    if (index := folder / "index.html").is_file() and not _is_unchanged(
+        index.read_bytes(), manifest.get("index_sha256")
+    ):
+        yield Remark(1, "EDITED REPORT: index.html is not the file that the run wrote")
     entries = list(manifest["analyses"].items())
+    sources = [record["data"] for _, record in entries if "data" in record]
+    for place in data_folders:
+        known = (
+            place.name == Path(d["path"]).name or hash_file(place) == d["sha256"] for d in sources
+        )
+        if not place.is_dir() and not (place.is_file() and any(known)):
+            what = (
+                "has neither the name nor the content of a file that was analysed"
+                if place.exists()
+                else "does not exist"
+            )
+            raise InputError(f"--data: {place} {what}.")
 
     def remarks(entry: tuple[str, dict[str, Any]]) -> list[Remark]:
         found = _verify_analysis(folder, *entry, data_folders, workers if len(entries) == 1 else 1)
@@ -60,6 +76,11 @@ def verify(folder: Path, data_folders: list[Path], workers: int) -> Iterator[Rem
 
     for found in parallel_map(remarks, entries, workers):
         yield from found
+
+
+def _is_unchanged(content: bytes, written: str | None) -> bool:
+    # Git on Windows rewrites line ends.
+    return written in (hash_bytes(content), hash_bytes(content.replace(b"\r\n", b"\n")))
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
@@ -118,11 +139,7 @@ def _verify_analysis(
         path = folder / name / file
         content = path.read_bytes() if path.is_file() else None
         is_table = file.startswith("tables/")
-        # Git on Windows rewrites line ends.
-        if content is not None and written in (
-            hash_bytes(content),
-            hash_bytes(content.replace(b"\r\n", b"\n")),
-        ):
+        if content is not None and _is_unchanged(content, written):
             intact[file] = content
         elif content is None:
             problems += is_table
@@ -144,11 +161,8 @@ def _verify_analysis(
             "with --data.",
         )
         return
-    data_hash = hash_file(path)
-    same_data = record["data"]["sha256"] in (
-        data_hash,
-        _with_unix_line_ends(path, data_hash, record["data"]["sha256"]),
-    )
+    data_hash, analysed = hash_file(path), record["data"]["sha256"]
+    same_data = data_hash == analysed or _is_unchanged(path.read_bytes(), analysed)
     if not same_data:
         problems += 1
         yield 1, f"CHANGED DATA: {path.name} is not the file that was analysed"
@@ -185,15 +199,6 @@ def _verify_analysis(
         )
     elif not problems:
         yield 0, "holds"
-
-
-def _with_unix_line_ends(path: Path, found: str, wanted: str) -> str:
-    is_text = path.suffix.lower() in (".csv", ".tsv", ".txt")
-    return (
-        hash_bytes(path.read_bytes().replace(b"\r\n", b"\n"))
-        if is_text and found != wanted
-        else found
-    )
 
 
 def _number(text: str) -> float:

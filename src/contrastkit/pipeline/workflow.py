@@ -43,7 +43,7 @@ class Pipeline:
         return open_plan(self._workflow, values, example)
 
     def start(self) -> None:
-        """Snakemake's limit on job submissions holds a local run for a second after its last job."""
+        """Lifts the limit on job submissions, which holds a local run for a second at its end."""
         # Its own option cannot lift it: a timespan of 0s spins, and 50ms is read as 50 minutes.
         if self._workflow.local_exec:
             self._workflow.scheduler.job_rate_limiter = None
@@ -64,10 +64,11 @@ class Pipeline:
     def result_files(self) -> str:
         """A pattern for the files that another rule, or the command line, may ask for."""
         folders = "|".join(map(re.escape, self.plan.names))
-        return rf"index\.html|manifest\.json|(?:{folders})/(?:report\.\w+|reproduce\.R|tables[./]\w+(?:\.csv)?)"
+        files = r"report\.\w+|reproduce\.R|tables[./]\w+(?:\.csv)?"
+        return rf"index\.html|manifest\.json|(?:{folders})/(?:{files})"
 
     def data(self, wildcards: Any) -> list[str]:
-        """Hashes decide what reruns; data are inputs only so that a parent's rules can make them."""
+        """Hashes decide what reruns; data are inputs only for a parent's rules to make them."""
         if not self._is_module:
             return []
         paths = {self.plan.data[name] for name in self.plan.batches[int(wildcards.batch)]}
@@ -77,7 +78,7 @@ class Pipeline:
         return [path for path in inside if not re.search("[{}]", path)]
 
     def command(self, rule: str) -> Callable[..., str]:
-        # Snakemake does not track a parameter whose function takes `input`, and --force must not be.
+        # Taking `input` keeps Snakemake from tracking this parameter, which holds --force.
         def words(wildcards: Any, input: Any) -> str:
             settings = self._workflow.dag_settings
             forced = settings.forceall or any(

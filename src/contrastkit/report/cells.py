@@ -1,4 +1,4 @@
-"""Runs of numeric table cells. They hold no text of the user's, and a template is slow cell by cell."""
+"""Runs of numeric table cells, which a template would be slow to write one by one."""
 
 from collections.abc import Iterable
 

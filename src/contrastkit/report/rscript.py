@@ -126,7 +126,7 @@ def _design(model: RModel, outcome: OutcomeResult, recipe: Recipe) -> str:
 
 
 def to_r_script(analysis: AnalysisResult, recipe: Recipe, places: Mapping[str, str]) -> str:
-    """`places` holds the data's `path` from the script's folder, and a `note` that may hold another."""
+    """`places` has the data's `path` from the script, and a `note` file that may hold another."""
     layout = recipe.layout
     encoding = _ENCODINGS.get(layout.encoding, layout.encoding.upper().replace("_", "-"))
     reader = _READERS[layout.kind].format(
@@ -136,8 +136,13 @@ def to_r_script(analysis: AnalysisResult, recipe: Recipe, places: Mapping[str, s
     lines = [
         f"data_file <- find_data({r_text(places['path'])}, {r_text(places['note'])})",
         f"raw <- {reader}",
-        "rows <- data.frame(kept = rep(TRUE, nrow(raw)))",
     ]
+    for top, bottom, position in layout.merged:
+        first, last = top - layout.skip, bottom - layout.skip
+        lines.append(f"raw[{first}:{last}, {position}] <- raw[{first}, {position}]  # merged cells")
+    if layout.end:
+        lines.append(f"raw <- head(raw, {layout.end - layout.skip})  # without the summary lines")
+    lines.append("rows <- data.frame(kept = rep(TRUE, nrow(raw)))")
     for column, low, high in recipe.keep:
         test = f"!is.na({_levels(column)})"
         if column.spellings is None:

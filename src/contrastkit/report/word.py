@@ -133,4 +133,5 @@ class _Writer:
                 "<w:sz "
                 f'w:val="{half_points}"/></w:rPr><w:t>{escape(_text(cell))}</w:t></w:r></w:p></w:tc>'
             )
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * heading}</w:trPr>{''.join(cells)}</w:tr>"
+        repeated = "<w:tblHeader/>" * heading
+        return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{''.join(cells)}</w:tr>"

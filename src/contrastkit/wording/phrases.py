@@ -226,6 +226,17 @@ class Phrases:
         ]
         return [part for part in parts if isinstance(part, str)] + others
 
+    def averages(self, variables: Iterable[int]) -> list[str]:
+        """Where these variables stand for an adjusted mean."""
+        factors, covariates = self.model.split(tuple(variables))
+        scale = f" on the {self.words.link_scale} scale" if self.words.ratio else ""
+        parts = []
+        if factors:
+            parts.append(f"averaged equally over {joined(self.labels[v] for v in factors)}{scale}")
+        if covariates:
+            parts.append(f"at the mean of {joined(self.labels[v] for v in covariates)}")
+        return parts
+
     def conditions(self, scheme: Scheme, term: Term) -> list[str]:
         is_level = term == (scheme.design.cell_term or ())
         moderators = scheme.moderators(term)

@@ -7,6 +7,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from contrastkit.coding.coding import Coding, Contrast
+from contrastkit.config.text import as_number
 from contrastkit.model.scheme import Scheme
 from contrastkit.model.structure import Term
 from contrastkit.wording.numbers import (
@@ -20,6 +21,7 @@ from contrastkit.wording.numbers import (
 )
 from contrastkit.wording.phrases import Phrases, Step, is_deviation
 
+_LARGEST_LOG_RATIO = 30
 _ROLE_NOTES = {
     "fitted": "",
     "derived": (
@@ -258,7 +260,12 @@ class Writer:
         *inner, last = steps
         scale = math.prod(step.scale for step in steps)
         whole, scaled = value.estimate / scale, abs(scale - 1) > 1e-9
-        as_ratio = bool(self.phrases.words.ratio) and all(step.kind != "trend" for step in steps)
+        readable = abs(whole) + 3 * (value.se if value.se > 0 else 0) / scale < _LARGEST_LOG_RATIO
+        as_ratio = (
+            bool(self.phrases.words.ratio)
+            and readable
+            and all(step.kind != "trend" for step in steps)
+        )
         beside = ""
         if as_ratio:
             claim = self._ratio_claim(inner, last, whole, value.se / scale) + where
@@ -279,8 +286,10 @@ class Writer:
         """Unlike a ratio, a probability or a rate depends on every other predictor."""
         phrases, means = self.phrases, self.typical_means[factor]
         sides = (phrases.response(side.of(means)) for side in contrast[:2])
-        held = len(phrases.labels) - 1 > len(self.scheme.moderators((factor,)))
-        where = ", with the predictors held constant at their averages" * held
+        moderators = self.scheme.moderators((factor,))
+        held = [v for v in range(len(phrases.labels)) if v != factor and v not in moderators]
+        parts = [*phrases.baselines(self.scheme, moderators, "among"), *phrases.averages(held)]
+        where = "".join(f", {part}" for part in parts)
         return f" That is a {phrases.words.response_scale} of {' against '.join(sides)}{where}."
 
     def _ratio_claim(self, inner: list[Step], last: Step, whole: float, se: float) -> str:
@@ -325,13 +334,11 @@ class Writer:
         centre = sum(scores) / len(scores)
         slope = whole / math.sqrt(sum((score - centre) ** 2 for score in scores))
         names = [coding.levels[level] for level in coding.order]
-        step = "unit of the scheme's scores"
+        step = "for each unit that the scheme's scores go up"
         if all(b - a == 1 for a, b in pairwise(scores)):
-            step = "level"
-        elif all(
-            fixed(s, 9).rstrip("0").rstrip(".") == n for s, n in zip(scores, names, strict=True)
-        ):
-            step = "unit"
+            step = "from each level to the next"
+        elif [as_number(name) for name in names] == list(scores):
+            step = "for each unit that the level's value goes up"
         unit = self._unit_of(sum(s.kind == "slope" for s in inner))
         direction = "rises" if whole > 0 else "falls"
-        return f"{claim}: a straight line {direction} by {significant(abs(slope))}{unit} per {step}"
+        return f"{claim}: a straight line {direction} by {significant(abs(slope))}{unit} {step}"

@@ -57,10 +57,7 @@ def verdict(phrases: Phrases, tables: Tables, digits: int) -> list[str]:
         else:
             claim = f"{subject} varies with {names[0]}"
         moderators = sorted({v for other in model.containing(term) for v in other} - set(term))
-        if factors := [phrases.labels[v] for v in moderators if model.is_factor(v)]:
-            claim += f", averaged equally over {joined(factors)}"
-        if covariates := [phrases.labels[v] for v in moderators if not model.is_factor(v)]:
-            claim += f", at the mean of {joined(covariates)}"
+        claim += "".join(f", {part}" for part in phrases.averages(moderators))
         line = (
             f"{capital(claim) if clear else 'There is no clear evidence that ' + claim}, "
             f"{_statistic(test)}."
@@ -199,6 +196,9 @@ def methods(
     text.append(
         f"Coefficients had two-sided {test} and {percent(phrases.confidence)} confidence intervals."
     )
+    if phrases.words.ratio and len(model.terms) > 1:
+        kind = "likelihood-ratio" if neutral.errors == CLASSICAL else "Wald chi-square"
+        text.append(f"Whole terms had {kind} tests.")
     if any(len(term) > 1 for term in model.terms):
         text.append(
             "Terms had Type III tests, with cells weighted equally"
