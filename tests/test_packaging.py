@@ -17,7 +17,7 @@ OFFLINE = ["--no-deps", "--no-index", "--no-build-isolation"]
 def checkout(tmp_path_factory):
     """The files that get packaged, with some litter that must not be."""
     folder = tmp_path_factory.mktemp("checkout")
-    for name in ("src", "templates", "workflow", "profiles"):
+    for name in ("src", "templates", "workflow"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("pyproject.toml", "README.md", ".gitignore"):
         shutil.copy(ROOT / name, folder)
@@ -48,9 +48,7 @@ def test_an_installed_package_runs_from_another_folder(checkout, tmp_path, way):
         command(tmp_path, *PIP, "wheel", *OFFLINE, checkout)
         (source,) = tmp_path.glob("*.whl")
         packed = {name for name in zipfile.ZipFile(source).namelist() if ".dist-info" not in name}
-        tracked = command(
-            checkout, "git", "ls-files", "src", "templates", "workflow", "profiles"
-        ).split()
+        tracked = command(checkout, "git", "ls-files", "src", "templates", "workflow").split()
         assert packed == {
             n[4:] if n.startswith("src/") else f"contrastkit/bundle/{n}" for n in tracked
         }

@@ -1,4 +1,4 @@
-# Snakemake reads this by itself in the checkout, and `contrastkit run` passes it on.
+# Snakemake reads this by itself in the checkout.
 
 # The workflow holds its own lock on the results folder, which a killed run cannot leave behind.
 nolock: true

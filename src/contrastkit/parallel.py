@@ -23,14 +23,16 @@ def use_one_blas_thread() -> None:
 
 def usable_workers(wanted: int) -> int:
     # Forking after numerical libraries have loaded is safe on Linux alone.
-    return min(wanted, 2 * len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
+    return min(wanted, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
 
 
 def parallel_map(
     function: Callable[[Item], Result], items: Sequence[Item], workers: int
 ) -> Iterator[Result]:
     """`map`, in order. Only the results are pickled."""
-    workers = min(usable_workers(workers), len(items))
+    # Three equal items on two cores finish sooner all at once than in two rounds.
+    workers = usable_workers(workers)
+    workers = len(items) if len(items) < 2 * workers else workers
     if workers < 2:
         yield from map(function, items)
         return

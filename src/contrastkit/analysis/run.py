@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
+from importlib import import_module
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ _SAME_TEST: dict[str, Callable[[Any], Hashable]] = {
 @cache
 def versions() -> dict[str, str]:
     return {"contrastkit": __version__} | {
-        name: version(name) for name in ("numpy", "scipy", "statsmodels")
+        name: import_module(name).__version__ for name in ("numpy", "scipy", "statsmodels")
     }
 
 

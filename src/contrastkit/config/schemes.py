@@ -1,6 +1,7 @@
 """The catalogue of coding schemes: what each estimates, its options and its names elsewhere."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from contrastkit.errors import quote, suggestion
@@ -216,6 +217,7 @@ def rule_of(name: str) -> str | None:
     return rule or DEFAULT_RULE.get(describe(scheme).option)
 
 
+@cache
 def tool_names(scheme: str, rule: str | None, equally_spaced: bool = True) -> list[str]:
     """Other tools' names for a scheme whose special level is the `first`, the `last` or None."""
     return [

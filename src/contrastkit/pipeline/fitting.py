@@ -10,12 +10,12 @@ from contrastkit.analysis.run import Analysis
 from contrastkit.config.spec import AnalysisSpec, DatasetSpec
 from contrastkit.config.validate import validate
 from contrastkit.parallel import parallel_map
-from contrastkit.pipeline.plan import SECOND_ENGINE
 from contrastkit.pipeline.saved import Saved
 from contrastkit.report import tables, views
 from contrastkit.results import AnalysisResult
 
 _LINES_SHOWN = 6
+_SECOND_ENGINE = "statsmodels.regression.linear_model"
 
 
 def analysis_of(name: str, settings: dict[str, Any]) -> Analysis:
@@ -33,13 +33,20 @@ def analysis_of(name: str, settings: dict[str, Any]) -> Analysis:
     )
 
 
+def warm_up(name: str, settings: dict[str, Any]) -> None:
+    """Does once, before workers fork, what each of them would otherwise repeat."""
+    for module in (_SECOND_ENGINE, "charset_normalizer"):
+        import_module(module)
+    analysis_of(name, settings)
+
+
 def fit(name: str, settings: dict[str, Any], path: Path, data_hash: str, workers: int) -> Saved:
     analysis = analysis_of(name, settings)
     import pandas  # noqa: F401  (Both threads use it, so it must be whole before they start.)
 
     # Reading releases the interpreter's lock, and statsmodels takes a second to load.
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, SECOND_ENGINE)
+        pool.submit(import_module, _SECOND_ENGINE)
         data = analysis.read(path)
     result = analysis.run(data, workers)
     result.data_hash = data_hash

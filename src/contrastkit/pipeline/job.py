@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 from contrastkit.errors import InputError, Problem
 from contrastkit.parallel import parallel_map, use_one_blas_thread
 from contrastkit.pipeline.hashing import hash_file
-from contrastkit.pipeline.plan import FAULT, PROGRESS, RULES, SECOND_ENGINE, STEPS, VERDICT, Plan
+from contrastkit.pipeline.plan import FAULT, PROGRESS, RULES, STEPS, VERDICT, Plan
 from contrastkit.pipeline.store import Stamp, Store, cannot_write
 
 if TYPE_CHECKING:
@@ -62,7 +62,9 @@ class Job:
         alone = [name for name in names if len(names) == 1 or self._is_large(name)]
         together = [name for name in names if name not in alone]
         if together and self.rule == "analyse":
-            importlib.import_module(SECOND_ENGINE)
+            from contrastkit.pipeline.fitting import warm_up
+
+            warm_up(together[0], self.plan.settings[together[0]])
         list(parallel_map(lambda name: self._run_steps(name, 1), together, workers))
         for name in alone:
             self._run_steps(name, workers)

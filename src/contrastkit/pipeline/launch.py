@@ -8,6 +8,8 @@ import sys
 from collections.abc import Generator
 from typing import NoReturn
 
+from contrastkit.parallel import use_one_blas_thread
+
 
 class Snakemake:
     def __init__(self) -> None:
@@ -50,6 +52,7 @@ def _serve(orders: int, chatter: int) -> NoReturn:
         os.dup2(chatter, 1)
         os.dup2(chatter, 2)
         os.close(chatter)
+        use_one_blas_thread()  # Snakemake loads numpy and never computes with it.
         gc.disable()  # Imports make many objects and no garbage.
         from snakemake.cli import main
 

@@ -16,7 +16,6 @@ RULES = {
     "render_office": ("docx", "xlsx"),
 }
 STEPS = [step for steps in RULES.values() for step in steps]
-SECOND_ENGINE = "statsmodels.regression.linear_model"
 VERDICT = "verdict"
 PLANNED = "contrastkit_planned_output"
 """The Snakemake config key by which `contrastkit run` names a folder that holds a saved plan."""

@@ -26,7 +26,8 @@ def run(
     started, log_path = begin(config, store), store.state / "snakemake.log"
     arguments = [
         *("--snakefile", str(FILES / "workflow" / "Snakefile")),
-        *("--workflow-profile", str(FILES / "profiles" / "default")),
+        # As profiles/default; with a profile, Snakemake would parse its arguments twice.
+        *("--workflow-profile", "none", "--nolock", "--rerun-incomplete", "--scheduler", "greedy"),
         # Working inside the results folder keeps all else untouched, and its name out of the rules.
         *("--directory", str(store.state.absolute())),
         *("--config", f"{PLANNED}=.."),

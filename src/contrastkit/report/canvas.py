@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from html import escape
@@ -89,13 +90,9 @@ class Canvas:
 
     def __init__(self, width: int = WIDTH) -> None:
         self.width = width
-        self._paths: dict[tuple[int, str, float, str, float], list[str]] = {}
+        # By layer, colour, width, dash and opacity.
+        self._paths: dict[tuple[int, str, float, str, float], list[str]] = defaultdict(list)
         self._texts: list[str] = []
-
-    def _path(
-        self, layer: int, colour: str, width: float, dash: str = "", opacity: float = 1
-    ) -> list[str]:
-        return self._paths.setdefault((layer, colour, width, dash, opacity), [])
 
     def line(
         self,
@@ -108,16 +105,16 @@ class Canvas:
         dash: str = "",
     ) -> None:
         layer = 0 if colour == GRID else 1 if colour == FAINT else 2
-        self._path(layer, colour, width, dash).append(f"M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}")
+        self._paths[layer, colour, width, dash, 1].append(f"M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}")
 
     def dot(self, x: float, y: float, colour: str, size: float = 8, hollow: bool = False) -> None:
         mark = f"M{x:.1f} {y:.1f}h.01"
-        self._path(3, colour, size).append(mark)
+        self._paths[3, colour, size, "", 1].append(mark)
         if hollow:
-            self._path(4, "#fff", size - 3.5).append(mark)
+            self._paths[4, "#fff", size - 3.5, "", 1].append(mark)
 
     def cloud(self, points: Iterable[tuple[float, float]], colour: str) -> None:
-        self._path(1, colour, 4.5, "", 0.45).extend(
+        self._paths[1, colour, 4.5, "", 0.45].extend(
             f"M{round(x)} {round(y)}h.01" for x, y in points
         )
 
@@ -136,7 +133,9 @@ class Canvas:
             + (f' fill="{colour}"' if colour != INK else "")
             + (' font-weight="bold"' if bold else "")
         )
-        self._texts.append(f'<text x="{x:.1f}" y="{y + 4:.1f}"{style}>{escape(text, False)}</text>')
+        self._texts.append(
+            f'<text x="{x:.1f}" y="{round(y) + 4}"{style}>{escape(text, False)}</text>'
+        )
 
     def lines_of_text(
         self, x: float, top: float, lines: Sequence[str], anchor: str, colour: str = INK

@@ -42,6 +42,8 @@ class _Cell(NamedTuple):
 
 
 def typeset(html: str) -> str:
+    html = re.sub(r'<div class="scroll" tabindex="0">(.*?)</div>', r"\1", html, flags=re.S)
+    html = re.sub(r'(?<=<th) scope="\w+"|(?<=" role="img") aria-label="[^"]*"', "", html)
     html = re.sub(r"<table([^>]*)>(.*?)</table>", _table, html, flags=re.S)
     html = re.sub(r"<svg .*?</svg>", _drawing, html, flags=re.S)
     # Pango would break a line inside "p = .003".

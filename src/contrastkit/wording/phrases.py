@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -80,6 +80,7 @@ def _short_side(coding: Coding, side: Side) -> str:
     )
 
 
+@lru_cache(maxsize=1024)
 def contrast_label(coding: Coding, contrast: Contrast) -> str:
     if contrast.name:
         return contrast.name
