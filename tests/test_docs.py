@@ -10,7 +10,7 @@ from support import DATA, ROOT, command
 
 from contrastkit.config import spec
 from contrastkit.config.schemes import ALIASES, SCHEMES
-from contrastkit.results import table_columns, table_types
+from contrastkit.results.tables import table_columns, table_types
 
 PAGES = [ROOT / "README.md", ROOT / "config" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+) ?(.*?)\n(.*?)^```", re.M | re.S)

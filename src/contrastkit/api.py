@@ -14,7 +14,8 @@ from contrastkit.config.validate import unknown_key, validate
 from contrastkit.data.dataset import request_for
 from contrastkit.data.typed import from_frame
 from contrastkit.errors import InputError, Problems
-from contrastkit.results import AnalysisResult, table_columns, table_types
+from contrastkit.results.analysis import AnalysisResult
+from contrastkit.results.tables import table_columns, table_types
 
 _DATASET_KEYS = ("levels", "labels", "units", "missing", "keep", "indicators", "summary", "decimal")
 _SETTINGS_KEYS = ("title", "confidence")

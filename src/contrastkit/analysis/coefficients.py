@@ -13,7 +13,8 @@ from contrastkit.model.inference import holm, infer
 from contrastkit.model.means import ratios, records
 from contrastkit.model.scheme import Expectation, Scheme
 from contrastkit.model.structure import Term
-from contrastkit.results import NAN, Arrow, CodingView, Coefficient, SchemeView
+from contrastkit.results.tables import NAN, Coefficient
+from contrastkit.results.views import Arrow, CodingView, SchemeView
 from contrastkit.wording.arithmetic import rebuilt, worked
 from contrastkit.wording.numbers import digits_showing
 from contrastkit.wording.phrases import Phrases, contrast_label

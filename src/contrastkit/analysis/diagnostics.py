@@ -10,11 +10,12 @@ from contrastkit.analysis.findings import groupings
 from contrastkit.analysis.sample import Sample, spaced
 from contrastkit.errors import counted, quote
 from contrastkit.model.design import functional
-from contrastkit.model.estimable import cell_name, margin, name_cells
+from contrastkit.model.estimable import cell_name, margin, margin_range, name_cells
 from contrastkit.model.fit import CLASSICAL, CLUSTERED, Fit
 from contrastkit.model.inference import holm
 from contrastkit.model.rows import stack
-from contrastkit.results import Finding, Plots, Series, SlopeLines
+from contrastkit.results.tables import Finding
+from contrastkit.results.views import Plots, Series, SlopeLines
 from contrastkit.wording.numbers import fixed, joined, p_phrase, significant
 
 _PLOTTED = 300
@@ -38,18 +39,18 @@ class Diagnostics:
         if self.perfect:
             yield Finding(
                 "perfect_fit",
-                "The model fits every row exactly. The estimates stand, but standard errors, tests "
-                "and intervals are undefined. Check that the outcome was not computed from the "
-                "predictors.",
+                "The model fits every row exactly. The estimates stand, but standard errors, "
+                "tests and intervals are undefined. Check that the outcome was not computed from "
+                "the predictors.",
             )
             return
         if fit.errors == CLUSTERED and fit.cluster_count < _FEW_CLUSTERS:
             yield Finding(
                 "few_clusters",
-                f"There are only {fit.cluster_count} clusters. Below about "
-                f"{_FEW_CLUSTERS}, clustered "
-                "standard errors tend to be too small, and a term with as many coefficients as "
-                "there are clusters has no test. Treat borderline p-values with caution.",
+                f"There are only {fit.cluster_count} clusters. Below about {_FEW_CLUSTERS}, "
+                "clustered standard errors tend to be too small, and a term with as many "
+                "coefficients as there are clusters has no test. Treat borderline p-values with "
+                "caution.",
             )
         if fit.errors != CLASSICAL:
             yield from self._lone_groups()
@@ -65,18 +66,15 @@ class Diagnostics:
         for term in groupings(model):
             lone = margin(model, term, rows.counts) == 1
             if rows.clusters is not None:
-                low, high = np.full(lone.shape, np.inf), np.full(lone.shape, -np.inf)
-                where = tuple(model.cells[:, v] for v in term)
-                np.minimum.at(low, where, np.minimum.reduceat(rows.clusters, rows.starts))
-                np.maximum.at(high, where, np.maximum.reduceat(rows.clusters, rows.starts))
+                low, high = margin_range(model, term, *rows.cell_ranges(rows.clusters))
                 lone = low == high
             if lone.any():
                 yield Finding(
                     "robust_errors_too_small",
                     f"There is only one {'row' if rows.clusters is None else 'cluster'} for "
                     f"{name_cells(model, term, np.argwhere(lone))}. Robust standard errors treat "
-                    "such a group's mean as known exactly, so tests that involve it are not valid. "
-                    "Merge it with another group, or leave it out with `keep`.",
+                    "such a group's mean as known exactly, so tests that involve it are not "
+                    "valid. Merge it with another group, or leave it out with `keep`.",
                 )
 
     def _unequal_variances(self) -> Iterator[Finding]:

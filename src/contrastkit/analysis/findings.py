@@ -9,9 +9,9 @@ from contrastkit.arrays import Floats
 from contrastkit.config.text import as_number
 from contrastkit.data.dataset import Dataset
 from contrastkit.errors import counted, listing, quote
-from contrastkit.model.estimable import cell_name, margin
+from contrastkit.model.estimable import cell_name, margin, margin_range
 from contrastkit.model.structure import Model, Term
-from contrastkit.results import Finding
+from contrastkit.results.tables import Finding
 from contrastkit.wording.numbers import joined, plain, significant
 
 _TINY_GROUP = 5
@@ -41,9 +41,8 @@ def data_findings(data: Dataset, sample: Sample, outcome: str) -> Iterator[Findi
         yield Finding(
             "pooled_rows",
             f"The summary table's {pooled} rows were pooled into "
-            f"{counted(len(sample.model.cells), 'cell')}, "
-            f"as {sample.rows.n} different observations. If some rows describe the same people, "
-            "choose among them with `keep`.",
+            f"{counted(len(sample.model.cells), 'cell')}, as {sample.rows.n} different "
+            "observations. If some rows describe the same people, choose among them with `keep`.",
         )
     yield from _suspicious_levels(data, sample.model)
     yield from _lost_rows(sample)
@@ -60,9 +59,9 @@ def _repeated_subjects(data: Dataset, sample: Sample) -> Iterator[Finding]:
                 "repeated_subjects",
                 f"{quote(name)} repeats: {counted(counts.sum(), 'row')} hold {subjects} different "
                 f"values, up to {counts.max()} rows each. The model treats all rows as "
-                "independent, "
-                "so if these are repeated measures or clusters, its standard errors and p-values "
-                f"are wrong, often far too small. Set `cluster: {name}`, or use a mixed model.",
+                "independent, so if these are repeated measures or clusters, its standard errors "
+                f"and p-values are wrong, often far too small. Set `cluster: {name}`, or use a "
+                "mixed model.",
             )
 
 
@@ -140,14 +139,11 @@ def _tiny_groups(sample: Sample) -> Iterator[Finding]:
         tiny = np.argwhere(counts < _TINY_GROUP)
         if len(tiny):
             named = [
-                f"{cell_name(model, term, cell)} (n = {counts[tuple(cell)]:.0f})"
-                for cell in tiny[:6]
+                f"{cell_name(model, term, cell)} (n = {counts[tuple(cell)]:.0f})" for cell in tiny
             ]
-            more = [f"{len(tiny) - 6} more"] if len(tiny) > 6 else []
             yield Finding(
                 "tiny_group",
-                f"Fewer than {_TINY_GROUP} rows stand behind {joined(named + more)}. "
-                "Such means are "
+                f"Fewer than {_TINY_GROUP} rows stand behind {joined(named, 6)}. Such means are "
                 "imprecise, yet count as much as any other in an unweighted average. Consider "
                 "merging levels with `levels`.",
             )
@@ -165,25 +161,22 @@ def _covariate_ranges(sample: Sample) -> Iterator[Finding]:
                 "uncentred_covariate",
                 f"{name} is in an interaction and is not centred, so the other terms' coefficients "
                 f"hold at {covariate.name} = 0, outside the data ({plain(covariate.low)} to "
-                f"{plain(covariate.high)}). Add `center: [{covariate.name}]` to take them "
-                "at its mean.",
+                f"{plain(covariate.high)}). Add `center: [{covariate.name}]` to take them at its "
+                "mean.",
             )
         lows, highs = sample.rows.ranges(model, variable)
         for index, factor in enumerate(model.factors):
-            low, high = np.full(len(factor.levels), np.inf), np.full(len(factor.levels), -np.inf)
-            np.minimum.at(low, model.cells[:, index], lows)
-            np.maximum.at(high, model.cells[:, index], highs)
+            low, high = margin_range(model, (index,), lows, highs)
             outside = np.flatnonzero((covariate.mean < low) | (covariate.mean > high))
             if len(outside):
                 named = [
                     f"{quote(factor.levels[i])} ({plain(low[i])} to {plain(high[i])})"
-                    for i in outside[:6]
+                    for i in outside
                 ]
-                more = [f"{len(outside) - 6} more"] if len(outside) > 6 else []
                 yield Finding(
                     "extrapolated_mean",
                     f"Adjusted means are taken at the mean of {name}, "
-                    f"{significant(covariate.mean, 4)}, "
-                    f"which lies outside its range for {factor.name} {joined(named + more)}. Those "
-                    "means are extrapolations; report the observed means beside them.",
+                    f"{significant(covariate.mean, 4)}, which lies outside its range for "
+                    f"{factor.name} {joined(named, 6)}. Those means are extrapolations; report the "
+                    "observed means beside them.",
                 )

@@ -24,7 +24,9 @@ from contrastkit.model.fit import CLUSTERED, Fit, fit_design
 from contrastkit.model.neutral import fit_neutral
 from contrastkit.model.rows import Rows
 from contrastkit.model.scheme import Scheme
-from contrastkit.results import Aside, OutcomeResult, Tables
+from contrastkit.results.analysis import OutcomeResult
+from contrastkit.results.tables import Tables
+from contrastkit.results.views import Aside
 from contrastkit.wording import summary
 from contrastkit.wording.numbers import digits_for
 from contrastkit.wording.phrases import Phrases, segment_names

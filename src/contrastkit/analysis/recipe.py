@@ -7,7 +7,7 @@ from contrastkit.data.dataset import Dataset
 from contrastkit.data.numbers import MISSING_WORDS
 from contrastkit.model.fit import CLUSTERED
 from contrastkit.model.scheme import Scheme
-from contrastkit.results import RColumn, Recipe, RModel
+from contrastkit.results.recipe import RColumn, Recipe, RModel
 
 
 def r_model(scheme: Scheme) -> RModel:

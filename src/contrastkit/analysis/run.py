@@ -21,7 +21,7 @@ from contrastkit.errors import InputError, Key, Problem, Problems, quote, sugges
 from contrastkit.model.inference import benjamini_hochberg
 from contrastkit.model.neutral import FAMILIES
 from contrastkit.parallel import parallel_map
-from contrastkit.results import AnalysisResult, OutcomeResult
+from contrastkit.results.analysis import AnalysisResult, OutcomeResult
 from contrastkit.version import __version__
 
 _OUTCOMES_WORTH_FORKING = 6

@@ -15,7 +15,7 @@ from contrastkit.model.estimable import check_size
 from contrastkit.model.family import Family
 from contrastkit.model.rows import Rows, covariate_basis, sort_by_cell
 from contrastkit.model.structure import Covariate, Model, expand_terms
-from contrastkit.results import NAN, Descriptive, LedgerEntry
+from contrastkit.results.tables import NAN, Descriptive, LedgerEntry
 
 FILTERED, MISSING = "filtered", "missing"
 

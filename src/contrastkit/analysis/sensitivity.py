@@ -13,7 +13,7 @@ from contrastkit.model.means import level_rows, pair_differences, records
 from contrastkit.model.rows import stack
 from contrastkit.model.scheme import Scheme
 from contrastkit.model.shrinkage import Penalised, Shrunk
-from contrastkit.results import ShrunkCode, ShrunkMean, ShrunkPair, Tables
+from contrastkit.results.tables import ShrunkCode, ShrunkMean, ShrunkPair, Tables
 from contrastkit.wording.numbers import fixed, plain
 from contrastkit.wording.phrases import Phrases
 

@@ -14,7 +14,7 @@ from contrastkit.config.text import yaml_text
 from contrastkit.errors import InputError, counted, quote
 from contrastkit.model.fit import Fit
 from contrastkit.model.scheme import Scheme
-from contrastkit.results import NAN, Claim, Identified
+from contrastkit.results.tables import NAN, Claim, Identified
 from contrastkit.wording.numbers import fraction, joined
 from contrastkit.wording.summary import coding_detail
 
@@ -224,13 +224,8 @@ def _verdict(
     elif len(candidates) == 1:
         text += f" The coefficients come from {_described(candidates[0])}."
     else:
-        names = [_described(candidate) for candidate in candidates[:_NAMED_IN_VERDICT]]
-        if len(candidates) > len(names):
-            names.append(f"{len(candidates) - len(names)} more")
-        text += (
-            " Several codings give these coefficients, which cannot tell them apart: "
-            f"{joined(names)}."
-        )
+        names = joined(map(_described, candidates), _NAMED_IN_VERDICT)
+        text += f" Several codings give these coefficients, which cannot tell them apart: {names}."
     return (
         text
         + " So many level orders fit that not all were tried; more digits would settle it."

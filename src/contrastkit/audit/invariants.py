@@ -15,7 +15,7 @@ from contrastkit.model.fit import Fit
 from contrastkit.model.rows import stack
 from contrastkit.model.scheme import Expectation, Scheme
 from contrastkit.model.structure import Term
-from contrastkit.results import NAN, Invariant
+from contrastkit.results.tables import NAN, Invariant
 
 _NEEDS_ROWS = "A summary table has no rows."
 _PERFECT = "It is undefined for a perfect fit."

@@ -27,7 +27,7 @@ from contrastkit.data.grid import (
 )
 from contrastkit.data.table import Coded, Request, Table, from_arrow
 from contrastkit.errors import InputError, counted, quote
-from contrastkit.results import Layout
+from contrastkit.results.recipe import Layout
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _HEAD_BYTES = 1 << 19

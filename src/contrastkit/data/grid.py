@@ -10,7 +10,7 @@ from contrastkit.config.text import as_number, fold
 from contrastkit.data.numbers import MISSING_WORDS, proofs
 from contrastkit.data.table import Request, Table, as_cell, cell_text, from_cells
 from contrastkit.errors import InputError, counted, listing
-from contrastkit.results import Layout
+from contrastkit.results.recipe import Layout
 
 Grid = Sequence[Sequence[Any]]
 HEADER_SEARCH_ROWS = 100

@@ -30,9 +30,8 @@ def from_indicators(source: Source, name: str, spec: Indicators) -> Column:
         )
     if spec.otherwise is None and (kept & none).any():
         raise InputError(
-            f"row {source.table.row_numbers[np.argmax(kept & none)]} of "
-            f"{source.table.source} has 0 "
-            "in every column. Name the level of such rows with `otherwise`.",
+            f"row {source.table.row_numbers[np.argmax(kept & none)]} of {source.table.source} has "
+            "0 in every column. Name the level of such rows with `otherwise`.",
             key=("indicators", name),
         )
     codes = np.where(ones == 1, np.argmax(flags == 1, axis=1) + 2, none.astype(int))

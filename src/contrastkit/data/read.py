@@ -37,8 +37,8 @@ def read_table(path: Path, spec: DatasetSpec, request: Request) -> Table:
         reason = getattr(error, "strerror", None) or str(error).replace(str(path), path.name)
         raise InputError(
             f"{path.name} cannot be read ({reason or type(error).__name__}). Check that it opens "
-            "in its own program without a password and that its ending is right, and "
-            "save it again.",
+            "in its own program without a password and that its ending is right, and save it "
+            "again.",
             key=("path",),
         ) from None
     if not len(table.row_numbers):

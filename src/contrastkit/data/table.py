@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from contrastkit.arrays import Floats, Ints
 from contrastkit.config.text import clean, fold, number_text
-from contrastkit.results import Layout
+from contrastkit.results.recipe import Layout
 
 Cell = str | float
 """Text, or a number that the file stores as one. Blank is the empty text."""

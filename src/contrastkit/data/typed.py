@@ -11,7 +11,7 @@ from contrastkit.config.spec import DatasetSpec
 from contrastkit.config.text import clean
 from contrastkit.data.table import Cell, Column, Request, Table, as_cell, from_arrow, from_cells
 from contrastkit.errors import quote
-from contrastkit.results import Layout
+from contrastkit.results.recipe import Layout
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,7 +10,7 @@ from contrastkit.config.text import only_match
 from contrastkit.data.grid import HEADER_SEARCH_ROWS, Header, find_header, table_from_grid
 from contrastkit.data.table import Request, Table
 from contrastkit.errors import InputError, counted, listing, quote, suggestion
-from contrastkit.results import Layout
+from contrastkit.results.recipe import Layout
 
 
 def read_workbook(path: Path, spec: DatasetSpec, request: Request) -> Table:

@@ -1,7 +1,6 @@
 """Refuses a model whose coefficients the data cannot determine, and says why."""
 
-from itertools import product
-from math import prod
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,6 +26,16 @@ def margin(model: Model, factors: Term, by_cell: Floats) -> Floats:
     totals = np.zeros([len(model.factors[v].levels) for v in factors])
     np.add.at(totals, tuple(model.cells[:, v] for v in factors), by_cell)
     return totals
+
+
+def margin_range(model: Model, factors: Term, lows: Floats, highs: Floats) -> tuple[Floats, Floats]:
+    """As `margin`, for the least and the greatest of the cells' values."""
+    shape = [len(model.factors[v].levels) for v in factors]
+    low, high = np.full(shape, np.inf), np.full(shape, -np.inf)
+    where = tuple(model.cells[:, v] for v in factors)
+    np.minimum.at(low, where, lows)
+    np.maximum.at(high, where, highs)
+    return low, high
 
 
 def name_cells(model: Model, factors: Term, cells: Ints) -> str:
@@ -70,8 +79,8 @@ def check_size(model: Model, n: int) -> None:
     if len(model.cells) * model.basis_size * columns > limits.DESIGN_ENTRIES:
         raise InputError(
             f"the model has {counted(len(model.cells), 'occupied cell')} and {columns} "
-            f"coefficients, past the limit of {limits.DESIGN_ENTRIES:,} design entries. Use "
-            f"fewer factors or levels.{hint}"
+            f"coefficients, past the limit of {limits.DESIGN_ENTRIES:,} design entries. Use fewer "
+            f"factors or levels.{hint}"
         )
     _check_cells(model)
     if n <= columns:
@@ -131,12 +140,9 @@ def check_rank(design: Design, table: Floats, rows: Rows) -> None:
 
 
 def _flat_cells(model: Model, rows: Rows, factors: Term, covariates: Term) -> Ints:
-    shape = [len(model.factors[v].levels) for v in factors]
-    group = np.ravel_multi_index(tuple(model.cells[rows.cells, v] for v in factors), shape)
-    span, flat = model.basis[covariates], np.zeros(prod(shape), bool)
-    for x in rows.columns[span.start - 1 : span.stop - 1]:
-        low, high = np.full(len(flat), np.inf), np.full(len(flat), -np.inf)
-        np.minimum.at(low, group, np.minimum.reduceat(x, rows.starts))
-        np.maximum.at(high, group, np.maximum.reduceat(x, rows.starts))
-        flat |= low >= high
-    return np.array(list(product(*map(range, shape))))[flat]
+    occupied, span = replace(model, cells=model.cells[rows.cells]), model.basis[covariates]
+    ranges = (
+        margin_range(occupied, factors, *rows.cell_ranges(x))
+        for x in rows.columns[span.start - 1 : span.stop - 1]
+    )
+    return np.argwhere(np.any([low >= high for low, high in ranges], axis=0))

@@ -8,7 +8,8 @@ import numpy as np
 from contrastkit.arrays import Floats, triangle_of
 from contrastkit.model.rows import Rows, stack
 from contrastkit.model.structure import Model
-from contrastkit.results import Finding, FitSummary, Words
+from contrastkit.results.tables import Finding, FitSummary
+from contrastkit.results.views import Words
 
 
 class Solution(NamedTuple):

@@ -11,7 +11,7 @@ from contrastkit.model.design import Design
 from contrastkit.model.family import Family, Solution
 from contrastkit.model.rows import Rows, stack
 from contrastkit.model.structure import Term
-from contrastkit.results import FitSummary
+from contrastkit.results.tables import FitSummary
 
 CLASSICAL, CLUSTERED = "classical", "cluster"
 
@@ -84,7 +84,8 @@ class Fit:
                 raise InputError(
                     f"{self.errors} standard errors are undefined, because the model fits row "
                     f"{self.rows.numbers[np.argmin(room)]} exactly whatever its outcome (it is "
-                    "alone in its group). Merge or leave out that group, or use `classical` errors."
+                    "alone in its group). Merge or leave out that group, or use `classical` "
+                    "errors."
                 )
             squares /= room if self.errors == "HC2" else room**2
         blocks = self.rows.compress(residuals, squares)

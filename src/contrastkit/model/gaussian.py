@@ -11,7 +11,8 @@ from contrastkit.errors import InputError
 from contrastkit.model.family import Family, Solution, Test, least_squares, wald
 from contrastkit.model.rows import Rows
 from contrastkit.model.structure import Model
-from contrastkit.results import Finding, FitSummary, Words
+from contrastkit.results.tables import Finding, FitSummary
+from contrastkit.results.views import Words
 
 
 class Gaussian(Family):
@@ -110,7 +111,7 @@ class Gaussian(Family):
             return []
         message = (
             "The outcome is always 0 or 1, so its means are proportions and a linear model's "
-            "errors can mislead. For odds ratios from a logistic regression, set "
-            "`family: binomial`."
+            "errors can mislead. For odds ratios from a logistic regression, set `family: "
+            "binomial`."
         )
         return [Finding("binary_outcome", message)]

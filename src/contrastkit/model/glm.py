@@ -14,7 +14,8 @@ from contrastkit.model.estimable import margin, name_cells
 from contrastkit.model.family import Family, Solution, Test, least_squares
 from contrastkit.model.rows import Rows
 from contrastkit.model.structure import Model
-from contrastkit.results import Finding, FitSummary, Words
+from contrastkit.results.tables import Finding, FitSummary
+from contrastkit.results.views import Words
 
 # Newton's method takes under 20 steps unless a coefficient is on its way to infinity.
 _MAX_STEPS = 50

@@ -10,7 +10,7 @@ from contrastkit.model.design import functional
 from contrastkit.model.fit import Fit
 from contrastkit.model.inference import Inference, critical, holm, infer
 from contrastkit.model.tukey import tukey_critical, tukey_p
-from contrastkit.results import InteractionMean, Mean, Pair, SimpleEffect, SimpleSlope
+from contrastkit.results.tables import InteractionMean, Mean, Pair, SimpleEffect, SimpleSlope
 
 
 def records(*columns: Floats) -> Iterator[tuple[Any, ...]]:

@@ -135,14 +135,15 @@ class Rows:
             blocks[cells, : factor.shape[1]] = factor
         return blocks
 
+    def cell_ranges(self, values: Floats | Ints) -> tuple[Floats, Floats]:
+        low, high = (end.reduceat(values, self.starts) for end in (np.minimum, np.maximum))
+        return low.astype(np.float64), high.astype(np.float64)
+
     def ranges(self, model: Model, variable: int) -> tuple[Floats, Floats]:
         """A covariate's least and greatest value in each cell."""
         span, mean = model.basis[variable,], model.covariate(variable).mean
         segments = self.columns[span.start - 1 : span.stop - 1]
-        low, high = (
-            mean + np.sum([end.reduceat(x, self.starts) for x in segments], axis=0)
-            for end in (np.minimum, np.maximum)
-        )
+        low, high = mean + np.sum([self.cell_ranges(x) for x in segments], axis=0)
         # Undoing the centring must not turn an observed 0 into 1e-15.
         return low * (np.abs(low) > 1e-12 * abs(mean)), high * (np.abs(high) > 1e-12 * abs(mean))
 

@@ -9,7 +9,7 @@ from contrastkit.model.family import Test, wald
 from contrastkit.model.fit import CLASSICAL, Fit
 from contrastkit.model.inference import two_sided
 from contrastkit.model.structure import Term
-from contrastkit.results import NAN, ClassicTest, Descriptive, TermTest
+from contrastkit.results.tables import NAN, ClassicTest, Descriptive, TermTest
 
 
 def test_terms(neutral: Fit, tested: list[Term], dropped: list[Term]) -> Test:

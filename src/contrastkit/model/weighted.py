@@ -76,7 +76,7 @@ def interactions(
         jointed = any(model.covariate(v).joints for v in covariates)
         if len(term) > 2 or not all(weighted) or jointed or cell_means:
             raise InputError(
-                f"weighted_effects has no published form for the interaction "
+                "weighted_effects has no published form for the interaction "
                 f"{quote(model.term_name(term))}. It has one for two factors that are both "
                 "weighted_effects, and for one such factor with a covariate that has no joints. "
                 "Use `effects` or `simple` here."

@@ -12,7 +12,7 @@ from contrastkit.config.validate import validate
 from contrastkit.parallel import parallel_map
 from contrastkit.pipeline.saved import Saved
 from contrastkit.report import tables, views
-from contrastkit.results import AnalysisResult
+from contrastkit.results.analysis import AnalysisResult
 
 _LINES_SHOWN = 6
 _SECOND_ENGINE = "statsmodels.regression.linear_model"

@@ -59,7 +59,11 @@ class Job:
         gc.freeze()
         gc.set_threshold(200_000, 20, 20)  # Results are many small objects without cycles.
         gc.enable()
-        alone = [name for name in names if len(names) == 1 or self._is_large(name)]
+        alone = [
+            name
+            for name in names
+            if len(names) == 1 or self._is_large(name, len(names) >= 4 * workers)
+        ]
         together = [name for name in names if name not in alone]
         if together and self.rule == "analyse":
             from contrastkit.pipeline.fitting import warm_up
@@ -69,13 +73,13 @@ class Job:
         for name in alone:
             self._run_steps(name, workers)
 
-    def _is_large(self, name: str) -> bool:
+    def _is_large(self, name: str, among_many: bool) -> bool:
         """Such an analysis gets all the workers, and the memory, to itself."""
         outcomes, path = (
             self.plan.settings[name]["analysis"]["outcomes"],
             Path(self.plan.data[name]),
         )
-        many = len(outcomes) >= _MANY_OUTCOMES or any("*" in outcome for outcome in outcomes)
+        many = len(outcomes) >= _MANY_OUTCOMES or (not among_many and "*" in "".join(outcomes))
         if self.rule == "analyse":
             return many or (path.is_file() and path.stat().st_size > _LARGE_BYTES)
         return many and self.rule == "render_html"

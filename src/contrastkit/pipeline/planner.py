@@ -15,7 +15,7 @@ from contrastkit.resources import PACKAGE, TEMPLATES
 
 # A job costs a second or two to start, so analyses share one up to about a minute of work.
 _BATCH_SECONDS = 60.0
-_PATTERN_OUTCOMES = 50
+_PATTERN_OUTCOMES = 10  # A guess, since the data are not read here.
 _NOT_FITTING = (
     "report/",
     "cli",

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from contrastkit.pipeline.locations import LOCAL_NOTE, shareable
 from contrastkit.pipeline.store import Stamp, Store
-from contrastkit.results import AnalysisResult, Recipe
+from contrastkit.results.analysis import AnalysisResult
+from contrastkit.results.recipe import Recipe
 
 Files = Iterator[tuple[str, bytes]]
 

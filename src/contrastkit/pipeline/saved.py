@@ -1,11 +1,12 @@
 """An analysis's result on its way from the fitting job to the rendering jobs."""
 
 import pickle
+import sys
 from typing import Any
 
-from contrastkit import errors, results
 from contrastkit.pipeline.store import Store
-from contrastkit.results import AnalysisResult, Recipe
+from contrastkit.results.analysis import AnalysisResult
+from contrastkit.results.recipe import Recipe
 
 Saved = tuple[AnalysisResult, Recipe]
 
@@ -14,12 +15,9 @@ class _RecordsOnly(pickle.Unpickler):
     """A results folder may come from someone else, and a pickle could otherwise run anything."""
 
     def find_class(self, module: str, name: str) -> Any:
-        found = errors.Problem if name == "Problem" else vars(results).get(name)
-        if (
-            isinstance(found, type)
-            and found.__module__ == module
-            and module.startswith("contrastkit.")
-        ):
+        ours = module.startswith("contrastkit.results.") or module == "contrastkit.errors"
+        found = vars(sys.modules[module]).get(name) if ours and module in sys.modules else None
+        if isinstance(found, type) and found.__module__ == module:
             return found
         raise pickle.UnpicklingError(f"{module}.{name} is not a result record")
 

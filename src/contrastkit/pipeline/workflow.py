@@ -1,5 +1,6 @@
 """What the Snakefile needs to know: the plan, as files, parameters and resources."""
 
+import gc
 import os
 import re
 import shlex
@@ -47,6 +48,7 @@ class Pipeline:
         # Its own option cannot lift it: a timespan of 0s spins, and 50ms is read as 50 minutes.
         if self._workflow.local_exec:
             self._workflow.scheduler.job_rate_limiter = None
+        gc.freeze()  # Spares the collector Snakemake's own modules, at exit above all.
 
     def done(self, rule: str, batch: int | str = "{batch}") -> str:
         return str(marker(self.store, rule, "all" if rule == VERDICT else batch))

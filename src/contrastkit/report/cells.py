@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from markupsafe import Markup
 
-from contrastkit.results import Coefficient, SimpleEffect, SimpleSlope
+from contrastkit.results.tables import Coefficient, SimpleEffect, SimpleSlope
 from contrastkit.wording.numbers import fixed, fraction, p_value, span
 
 

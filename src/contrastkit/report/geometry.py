@@ -14,7 +14,7 @@ from contrastkit.report.canvas import (
     short_labels,
     text_width,
 )
-from contrastkit.results import Arrow, CodingView
+from contrastkit.results.views import Arrow, CodingView
 from contrastkit.wording.numbers import fixed, fraction
 
 MOST_LEVELS = 20

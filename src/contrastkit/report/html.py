@@ -8,7 +8,7 @@ from contrastkit.config import schemes
 from contrastkit.parallel import parallel_map
 from contrastkit.report import figures, geometry, views
 from contrastkit.report.environment import environment, stylesheet
-from contrastkit.results import AnalysisResult, OutcomeResult
+from contrastkit.results.analysis import AnalysisResult, OutcomeResult
 
 ON_ONE_PAGE = 3
 IN_PRINT = 20

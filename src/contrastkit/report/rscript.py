@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 
 from contrastkit.resources import TEMPLATES
-from contrastkit.results import AnalysisResult, OutcomeResult, RColumn, Recipe, RModel
+from contrastkit.results.analysis import AnalysisResult, OutcomeResult
+from contrastkit.results.recipe import RColumn, Recipe, RModel
 
 _ENCODINGS = {
     "utf_8": "UTF-8",

@@ -7,7 +7,8 @@ from datetime import datetime
 from itertools import islice
 
 from contrastkit.config.text import PLAIN_NUMBER
-from contrastkit.results import AnalysisResult, table_columns, table_types
+from contrastkit.results.analysis import AnalysisResult
+from contrastkit.results.tables import table_columns, table_types
 
 # Written even when empty, so that scripts can count on them.
 _ALWAYS = (

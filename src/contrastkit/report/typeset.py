@@ -16,6 +16,7 @@ from contrastkit.report.canvas import FONT, WIDTH, text_width
 _CELL = re.compile(r"<(t[hd])([^>]*)>(.*?)</t[hd]>", re.S)
 _ROW = re.compile(r"<tr([^>]*)>(.*?)</tr>", re.S)
 _NUMBER = re.compile(r"(?:[-\d. /–()]|to|&[lg]t;)*")
+_BARE_POINT = re.compile(r"(?<=\s)\.(?=\d)")
 _TEXT = re.compile(r'<text x="([^"]+)" y="([^"]+)"([^>]*)>([^<]{11,})</text>')
 
 # Widths are counted in spaces. In the usual sans-serif fonts a digit is two, and a point is one.
@@ -46,8 +47,11 @@ def typeset(html: str) -> str:
     html = re.sub(r'(?<=<th) scope="\w+"|(?<=" role="img") aria-label="[^"]*"', "", html)
     html = re.sub(r"<table([^>]*)>(.*?)</table>", _table, html, flags=re.S)
     html = re.sub(r"<svg .*?</svg>", _drawing, html, flags=re.S)
-    # Pango would break a line inside "p = .003".
-    return re.sub(r"(?<=[\w²]) (=|&lt;|&gt;) (?=\.\d)", "\xa0\\1\xa0", html)
+    # Pango would break a line inside "p = .003", even after the point.
+    html = re.sub(r"(?<=[\w²]) (=|&lt;|&gt;) (?=\.\d)", "\xa0\\1\xa0", html)
+    return re.sub(
+        r"<(p|li)\b.*?</\1>", lambda m: _BARE_POINT.sub(".\u2060", m[0]), html, flags=re.S
+    )
 
 
 def _spaces(text: str) -> float:

@@ -5,7 +5,9 @@ from itertools import combinations
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from contrastkit.results import CodingView, Coefficient, Invariant, OutcomeResult, SchemeView
+from contrastkit.results.analysis import OutcomeResult
+from contrastkit.results.tables import Coefficient, Invariant
+from contrastkit.results.views import CodingView, SchemeView
 from contrastkit.wording.numbers import fixed
 
 Row = TypeVar("Row")

@@ -14,7 +14,7 @@ from docx.shared import Mm, Pt, RGBColor
 
 from contrastkit.report.canvas import WIDTH
 
-_TEXT_WIDTH_MM = 170
+_TEXT_WIDTH_MM, _TEXT_WIDTH_TWIPS, _CELL_MARGIN = 170, 9638, 50
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _RULE = '<w:{} w:val="single" w:sz="6" w:color="444444"/>'
 
@@ -45,8 +45,10 @@ class _Writer:
             Mm(20)
         )
         self.styles = {style.name: style for style in self.document.styles}
-        self.styles["Normal"].font.name, self.styles["Normal"].font.size = "Calibri", Pt(10.5)
+        self.styles["Normal"].font.name, self.styles["Normal"].font.size = "Arial", Pt(10)
         self.styles["Normal"].paragraph_format.space_after = Pt(6)
+        self.styles["Caption"].font.bold = False
+        self.styles["Caption"].font.italic = True
         self.styles["Caption"].font.color.rgb = RGBColor(0x33, 0x33, 0x33)
         # python-docx searches the whole body to append; inserting before a marker does not.
         self.end = self.document.add_paragraph()
@@ -82,7 +84,7 @@ class _Writer:
         for index, (text, tag) in enumerate(piece for piece in pieces if piece[0]):
             if tag not in ("br", "code"):
                 text = re.sub(r"[ \t\r\n]+", " ", text if index else text.lstrip())
-            run = paragraph.add_run(text)
+            run = paragraph.add_run("\n" * (tag == "code" and "sentence" in element.classes) + text)
             if tag in ("b", "strong"):
                 run.bold = True
             elif tag == "code":
@@ -91,9 +93,7 @@ class _Writer:
 
     def _picture(self, svg: str) -> None:
         drawing = lxml.html.fragment_fromstring(svg)
-        png = resvg_py.svg_to_bytes(
-            svg, background="#fff", zoom=2.5, sans_serif_family="DejaVu Sans"
-        )
+        png = resvg_py.svg_to_bytes(svg, background="#fff", zoom=2, sans_serif_family="DejaVu Sans")
         width = _TEXT_WIDTH_MM * int(str(drawing.get("width"))) / WIDTH
         picture = self._new_paragraph(None).add_run().add_picture(io.BytesIO(png), width=Mm(width))
         picture._inline.docPr.set("descr", drawing.get("aria-label"))
@@ -104,17 +104,21 @@ class _Writer:
             self._paragraph(caption, "Caption").paragraph_format.keep_with_next = True
         lines = list(table.iter("tr"))
         columns = sum(int(cell.get("colspan", 1)) for cell in lines[0])
-        widths = [4] * columns
-        for line in (line for line in lines if len(line) == columns):
-            widths = [
-                max(w, min(len(_text(cell)), 36) + 2) for w, cell in zip(widths, line, strict=True)
-            ]
-        grid = "".join(f'<w:gridCol w:w="{w * 9638 // sum(widths)}"/>' for w in widths)
-        rows = "".join(self._row(line, 14 if columns > 9 else 17) for line in lines)
+        half_points = 14 if columns > 9 else 17
+        full = [line for line in lines if len(line) == columns]
+        longest = [max(len(_text(line[column])) for line in full) for column in range(columns)]
+        # Numbers must not wrap, so the longest text column gives way.
+        widths = [2 * _CELL_MARGIN + round(5.8 * half_points * min(n + 1, 30)) for n in longest]
+        widest = longest.index(max(longest))
+        widths[widest] = max(widths[widest] - max(sum(widths) - _TEXT_WIDTH_TWIPS, 0), 1200)
+        grid = "".join(f'<w:gridCol w:w="{w * _TEXT_WIDTH_TWIPS // sum(widths)}"/>' for w in widths)
+        margins = "".join(f'<w:{s} w:w="{_CELL_MARGIN}" w:type="dxa"/>' for s in ("left", "right"))
+        rows = "".join(self._row(line, half_points) for line in lines)
         self.end._p.addprevious(
             parse_xml(
                 f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="5000" w:type="pct"/><w:tblBorders>'
-                f"{_RULE.format('top')}{_RULE.format('bottom')}</w:tblBorders></w:tblPr>"
+                f"{_RULE.format('top')}{_RULE.format('bottom')}</w:tblBorders>"
+                f"<w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>"
                 f"<w:tblGrid>{grid}</w:tblGrid>{rows}</w:tbl>"
             )
         )

@@ -118,7 +118,10 @@ def share_of(scale: float) -> str:
     return f"{_FRACTION_WORDS.get(text, text)} of" if "/" in text and scale < 1 else f"{text} times"
 
 
-def joined(items: Iterable[str]) -> str:
+def joined(items: Iterable[str], most: int | None = None) -> str:
+    items = list(items)
+    if most is not None and len(items) > most:
+        items[most:] = [f"{len(items) - most} more"]
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
 

@@ -13,7 +13,7 @@ from contrastkit.coding.coding import Coding, Contrast, Side
 from contrastkit.model.family import Family
 from contrastkit.model.scheme import Scheme
 from contrastkit.model.structure import Covariate, Model, Term
-from contrastkit.results import Words
+from contrastkit.results.views import Words
 from contrastkit.wording.numbers import (
     bounded,
     digits_showing,

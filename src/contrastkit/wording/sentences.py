@@ -179,8 +179,8 @@ class Writer:
                 kind = "group" if len(codings) == 1 else "cell"
                 subject = (
                     f"the mean of the {kind} means of {phrases.outcome}, with each of the "
-                    f"{len(phrases.model.cells)} {kind}s counting equally; the sample "
-                    f"mean is {mean}"
+                    f"{len(phrases.model.cells)} {kind}s counting equally; the sample mean is "
+                    f"{mean}"
                 )
         return f"The intercept, {self._amount(value)}, is {subject}.{self._as_response(value)}"
 

@@ -5,7 +5,7 @@ from contrastkit.config import schemes
 from contrastkit.model.fit import CLASSICAL, CLUSTERED, Fit
 from contrastkit.model.scheme import Scheme
 from contrastkit.model.structure import Term
-from contrastkit.results import FitSummary, Tables, TermTest
+from contrastkit.results.tables import FitSummary, Tables, TermTest
 from contrastkit.wording.numbers import (
     bounded,
     capital,

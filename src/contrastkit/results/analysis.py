@@ -1,0 +1,82 @@
+"""All that an analysis produces."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from contrastkit.errors import Problem
+from contrastkit.results.recipe import RModel
+from contrastkit.results.tables import (
+    Claim,
+    Code,
+    Invariant,
+    Tables,
+)
+from contrastkit.results.views import Aside, Plots, SchemeView, Words
+
+
+@dataclass
+class OutcomeResult:
+    name: str
+    label: str
+    unit: str
+    digits: int
+    mean: float
+    sd: float
+    group_averages: dict[str, float]
+    """For each factor, the mean of its group means."""
+    levels: dict[str, list[str]]
+    terms: list[tuple[int, ...]]
+    adjusted: bool
+    """Whether the model's means can differ from the observed ones."""
+    tables: Tables
+    schemes: list[SchemeView]
+    plots: Plots
+    aside: Aside | None
+    verdict: list[str]
+    apa: list[str]
+    methods: str
+    audit: dict[str, str]
+    """What each claim came to, in words."""
+    shrinkage: dict[str, str]
+    """How far each sensitivity method moved the answer, in words."""
+    r_models: list[RModel]
+    event: str | None
+
+    def rows(self, table: str) -> list[Any]:
+        if table != "codes":
+            return list(getattr(self.tables, table))
+        return [
+            Code(view.name, coding.factor, label, level, codes[column], weight)
+            for view in self.schemes
+            for coding in view.codings
+            for column, (label, weights) in enumerate(
+                zip(coding.labels, coding.weights, strict=True)
+            )
+            for level, codes, weight in zip(coding.levels, coding.codes, weights, strict=True)
+        ]
+
+    @property
+    def failed_checks(self) -> list[Invariant]:
+        return [check for check in self.tables.invariants if check.status == "fail"]
+
+    @property
+    def mismatches(self) -> list[Claim]:
+        return [claim for claim in self.tables.claims if claim.status == "mismatch"]
+
+
+@dataclass
+class AnalysisResult:
+    name: str
+    source: str
+    words: Words
+    confidence: float
+    labels: dict[str, str]
+    notes: list[str]
+    outcomes: list[OutcomeResult]
+    failed: dict[str, list[Problem]]
+    versions: dict[str, str]
+    data_hash: str = ""
+
+    def rows(self, table: str) -> Iterator[tuple[Any, ...]]:
+        return ((outcome.name, *row) for outcome in self.outcomes for row in outcome.rows(table))

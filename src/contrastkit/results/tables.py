@@ -1,0 +1,281 @@
+"""The output tables. A record's fields are its table's columns."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+NAN = math.nan
+
+
+class Descriptive(NamedTuple):
+    factor: str
+    level: str
+    n: int
+    mean: float
+    sd: float
+    min: float
+    q1: float
+    median: float
+    q3: float
+    max: float
+    missing: int
+
+
+class LedgerEntry(NamedTuple):
+    """A count of rows: over all of them where `factor` is empty, else in one group."""
+
+    step: str
+    reason: str
+    factor: str
+    level: str
+    n: int
+
+
+class FitSummary(NamedTuple):
+    scheme: str
+    n: int
+    df_model: int
+    df_resid: int
+    r2: float = NAN
+    adj_r2: float = NAN
+    f: float = NAN
+    p: float = NAN
+    sigma: float = NAN
+    loglik: float = NAN
+    aic: float = NAN
+    bic: float = NAN
+    deviance: float = NAN
+    chi2: float = NAN
+    p_fdr: float = NAN
+
+
+class Coefficient(NamedTuple):
+    scheme: str
+    term: str
+    role: str
+    label: str
+    estimate: float
+    se: float
+    statistic: float
+    df: float
+    p: float
+    ci_low: float
+    ci_high: float
+    interpretation: str
+    p_holm: float
+    p_fdr: float
+    ratio: float
+    ratio_low: float
+    ratio_high: float
+    arithmetic: str
+
+
+class Code(NamedTuple):
+    scheme: str
+    factor: str
+    coefficient: str
+    level: str
+    code: float
+    weight: float
+
+
+class Invariant(NamedTuple):
+    scheme: str
+    check: str
+    deviation: float
+    tolerance: float
+    status: str
+    reason: str = ""
+
+
+class Finding(NamedTuple):
+    kind: str
+    message: str
+
+
+class TermTest(NamedTuple):
+    type: int
+    term: str
+    df: int
+    ss: float
+    statistic: float
+    p: float
+    delta_r2: float
+    partial_eta2: float
+    omega2: float
+    partial_omega2: float
+    df_error: float
+    test: str
+    p_fdr: float = NAN
+
+
+class ClassicTest(NamedTuple):
+    test: str
+    symbol: str
+    statistic: float
+    df: float
+    df_error: float
+    p: float
+
+
+class Mean(NamedTuple):
+    factor: str
+    level: str
+    mean: float
+    se: float
+    ci_low: float
+    ci_high: float
+    response: float
+    response_low: float
+    response_high: float
+
+
+class InteractionMean(NamedTuple):
+    factor: str
+    level: str
+    within_factor: str
+    within_level: str
+    mean: float
+    se: float
+    ci_low: float
+    ci_high: float
+
+
+class Pair(NamedTuple):
+    factor: str
+    level: str
+    versus: str
+    estimate: float
+    se: float
+    p_raw: float
+    p: float
+    d: float
+    ci_low: float
+    ci_high: float
+    d_low: float
+    d_high: float
+    statistic: float
+    df: float
+    ratio: float
+
+
+class SimpleEffect(NamedTuple):
+    factor: str
+    level: str
+    versus: str
+    within_factor: str
+    within_level: str
+    estimate: float
+    se: float
+    p_raw: float
+    p: float
+    ci_low: float
+    ci_high: float
+
+
+class SimpleSlope(NamedTuple):
+    covariate: str
+    segment: str
+    factor: str
+    level: str
+    estimate: float
+    se: float
+    p_raw: float
+    p: float
+    ci_low: float
+    ci_high: float
+
+
+class Claim(NamedTuple):
+    claim: str
+    quantity: str
+    reported: str
+    computed: float
+    status: str
+    diagnosis: str
+    tolerance: float
+    label: str
+
+
+class Identified(NamedTuple):
+    claim: str
+    status: str
+    scheme: str
+    reference: str
+    omit: str
+    order: str
+    factor: str
+    candidate: int
+    rescaled: str
+    differs: str
+    tools: str
+    config: str
+
+
+class ShrunkMean(NamedTuple):
+    method: str
+    scheme: str
+    factor: str
+    level: str
+    mean: float
+    ci_low: float
+    ci_high: float
+    prior_sd: float
+    least_squares: float
+
+
+class ShrunkPair(NamedTuple):
+    method: str
+    scheme: str
+    factor: str
+    level: str
+    versus: str
+    estimate: float
+    ci_low: float
+    ci_high: float
+    prior_sd: float
+
+
+class ShrunkCode(NamedTuple):
+    method: str
+    scheme: str
+    term: str
+    label: str
+    estimate: float
+    least_squares: float
+    survives: bool
+
+
+@dataclass
+class Tables:
+    """Each field is a file in tables/. One more, `codes`, is read off the schemes' views."""
+
+    descriptives: list[Descriptive] = field(default_factory=list)
+    ledger: list[LedgerEntry] = field(default_factory=list)
+    fits: list[FitSummary] = field(default_factory=list)
+    coefficients: list[Coefficient] = field(default_factory=list)
+    invariants: list[Invariant] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    anova: list[TermTest] = field(default_factory=list)
+    classic_tests: list[ClassicTest] = field(default_factory=list)
+    means: list[Mean] = field(default_factory=list)
+    interaction_means: list[InteractionMean] = field(default_factory=list)
+    pairwise: list[Pair] = field(default_factory=list)
+    simple_effects: list[SimpleEffect] = field(default_factory=list)
+    simple_slopes: list[SimpleSlope] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    identified: list[Identified] = field(default_factory=list)
+    sensitivity: list[ShrunkMean] = field(default_factory=list)
+    sensitivity_pairs: list[ShrunkPair] = field(default_factory=list)
+    sensitivity_codes: list[ShrunkCode] = field(default_factory=list)
+
+
+def table_types() -> dict[str, Any]:
+    """Each table's name and its row type."""
+    return {name: hint.__args__[0] for name, hint in Tables.__annotations__.items()} | {
+        "codes": Code
+    }
+
+
+def table_columns(name: str) -> list[str]:
+    return ["outcome", *table_types()[name]._fields]

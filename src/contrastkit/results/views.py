@@ -1,0 +1,96 @@
+"""What the report words and draws, beyond the tables."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Words(NamedTuple):
+    """How a family of models is spoken of."""
+
+    model: str
+    link_scale: str
+    response_scale: str
+    multiplied: str
+    """What exp() of a mean is, such as "odds"; empty where the link is the identity."""
+    ratio: str
+    statistic: str
+    residual: str
+
+
+class Arrow(NamedTuple):
+    """A coefficient as `scale` times the distance from one average of means to another."""
+
+    label: str
+    role: str
+    plus: tuple[int, ...]
+    minus: tuple[int, ...]
+    start: float
+    end: float
+    estimate: float
+    scale: float
+    trend: bool
+
+
+class CodingView(NamedTuple):
+    """One factor under one scheme. Levels, and all that follows them, are in the scheme's order."""
+
+    factor: str
+    scheme: str
+    levels: list[str]
+    means: list[float]
+    where: str
+    """The values of the other predictors at which `means` hold."""
+    labels: list[str]
+    codes: list[list[float]]
+    weights: list[list[float]]
+    baseline: Sequence[float] = ()
+    detail: str = ""
+    tools: Sequence[str] = ()
+    centred: bool = False
+    orthogonal: bool = True
+    complete: bool = True
+    arrows: Sequence[Arrow] = ()
+    rebuilt: Sequence[str] = ()
+    pairs: Sequence[tuple[int, int]] = ()
+
+
+class SchemeView(NamedTuple):
+    name: str
+    cell_means: bool
+    codings: list[CodingView]
+    intercept: float
+    digits: list[int]
+    """The decimals that suit each coefficient."""
+    comparisons: list[int]
+    """Equal for coefficients, of any scheme, that are one comparison up to sign and scale."""
+    conditions: list[str]
+
+
+class Series(NamedTuple):
+    label: str
+    x: list[float]
+    y: list[float]
+
+
+class SlopeLines(NamedTuple):
+    covariate: str
+    factor: str
+    lines: list[Series]
+
+
+class Plots(NamedTuple):
+    observations: dict[tuple[str, str], list[float]]
+    slopes: list[SlopeLines]
+    residuals: Series | None
+    quantiles: Series | None
+
+
+class Aside(NamedTuple):
+    """Numbers for two explanations: R² without an intercept, and a code's correlation."""
+
+    uncentred_r2: float
+    code_label: str
+    code_scheme: str
+    code_correlation: float
+    code_slope_alone: float
+    code_estimate: float
