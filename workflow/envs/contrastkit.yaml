@@ -24,6 +24,6 @@ dependencies:
       - resvg-py>=0.3
       - scipy>=1.15
       - snakemake>=9.27,<10
-      - statsmodels>=0.15
+      - statsmodels>=0.15,<0.16
       - weasyprint>=70
       - xlsxwriter>=3.2

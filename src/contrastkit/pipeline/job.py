@@ -192,6 +192,8 @@ def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     use_one_blas_thread()
+    # statsmodels loads this formula engine if it can, which takes a while; we use no formulas.
+    sys.modules["formulaic"] = None  # type: ignore[assignment]
     gc.disable()  # Imports make many objects and no garbage.
     store, status = Store(options.output), 0
     try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from contrastkit.config.load import Config
 from contrastkit.errors import InputError
 from contrastkit.pipeline.launch import Snakemake
-from contrastkit.pipeline.plan import FAULT, PLANNED, PROGRESS
+from contrastkit.pipeline.plan import FAULT, PLANNED, PROGRESS, VERDICT
 from contrastkit.pipeline.planner import begin
 from contrastkit.pipeline.store import ROOT, SUMMARY, Store, cannot_write, closing_words
 from contrastkit.resources import ROOT as FILES
@@ -25,6 +25,7 @@ def run(
     store, chatter = Store(output), []
     started, log_path = begin(config, store), store.state / "snakemake.log"
     arguments = [
+        VERDICT,
         *("--snakefile", str(FILES / "workflow" / "Snakefile")),
         # As profiles/default; with a profile, Snakemake would parse its arguments twice.
         *("--workflow-profile", "none", "--nolock", "--rerun-incomplete", "--scheduler", "greedy"),
