@@ -175,9 +175,7 @@ def _outcome(source: Source, name: str, analysis: ModelSpec) -> Outcome:
     if analysis.family != "binomial":
         return Outcome(_measurements(source, name))
     factor = categories(source, name)
-    codes = factor.codes if source.kept is None else factor.codes[source.kept]
-    counts = np.bincount(codes + 1, minlength=len(factor.levels) + 1)[1:]
-    present = [level for level, count in zip(factor.levels, counts, strict=True) if count]
+    present = list(factor.counts(source.kept))
     if len(present) > 2:
         raise InputError(
             f"{quote(name)} has {len(present)} values ({listing(present, 6)}), but a binomial "

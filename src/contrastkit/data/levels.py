@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contrastkit import limits
-from contrastkit.arrays import Ints
+from contrastkit.arrays import Ints, Mask
 from contrastkit.data.distinct import Distinct
 from contrastkit.data.indicators import from_indicators
 from contrastkit.data.matching import match_values, sorted_levels
@@ -24,6 +24,12 @@ class Categories:
     """Whether anyone stated the order, or the levels are numbers."""
     spellings: dict[str, str]
     """The level of each value in the file."""
+
+    def counts(self, rows: Mask | None = None) -> dict[str, int]:
+        """For the levels that occur."""
+        codes = self.codes if rows is None else self.codes[rows]
+        counts = np.bincount(codes + 1, minlength=len(self.levels) + 1)[1:].tolist()
+        return {level: n for level, n in zip(self.levels, counts, strict=True) if n}
 
 
 def file_labels(column: Column) -> dict[str, str]:

@@ -26,6 +26,7 @@ _NOT_FITTING = (
     "pipeline/launch",
     "pipeline/run",
     "pipeline/starter",
+    "pipeline/survey",
 )
 _PAGE = (
     "report/canvas",

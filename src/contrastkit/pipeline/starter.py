@@ -2,81 +2,45 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from contrastkit.analysis.run import Analysis
 from contrastkit.config.load import load_dict
 from contrastkit.config.spec import DatasetSpec
-from contrastkit.config.text import as_number, fold, yaml_text
+from contrastkit.config.text import fold, yaml_text
 from contrastkit.config.tree import read_yaml
-from contrastkit.data.levels import categories, identities
 from contrastkit.data.read import read_table
 from contrastkit.data.source import Source
-from contrastkit.data.table import GROUP_NAME, Request, cell_text, looks_like_subject
+from contrastkit.data.table import Request
 from contrastkit.errors import InputError, counted
+from contrastkit.pipeline.survey import Candidate, Survey, survey
 
-_MOST_LEVELS = 12
 _MOST_OUTCOMES = 3
-_BACKGROUND = re.compile(
-    r"^(age|(years?|yrs)\b.*|case.?(id)?|date|time|trial|row|index|order|progress|duration.*|location.*|\W*|unnamed.*)$"
-)
 _ORDERED_WORDS = [
-    "none",
-    "never",
-    "low",
-    "small",
-    "short",
-    "mild",
-    "young",
-    "rarely",
-    "medium",
-    "middle",
-    "mid",
-    "moderate",
-    "sometimes",
-    "often",
-    "high",
-    "large",
-    "long",
-    "severe",
-    "old",
-    "always",
+    *("none", "never", "low", "small", "short", "mild", "young", "rarely"),
+    *("medium", "middle", "mid", "moderate", "sometimes"),
+    *("often", "high", "large", "long", "severe", "old", "always"),
 ]
 
 
-@dataclass
-class Candidate:
-    name: str
-    label: str
-    counts: dict[str, int] = field(default_factory=dict)
-    ordered: bool = False
-    numeric: bool = False
-
-
-@dataclass
-class Draft:
-    path: str
-    sheet: str
-    factors: list[Candidate] = field(default_factory=list)
-    outcomes: list[Candidate] = field(default_factory=list)
-    cluster: str | None = None
-    summary: tuple[str, ...] = ()
+class Choice(NamedTuple):
+    factors: list[Candidate]
+    outcomes: list[Candidate]
     event: str | None = None
-    unclear: list[str] = field(default_factory=list)
-    """Why some columns were passed over."""
 
 
 def starter(data: Path, folder: Path) -> str:
     """The config's text, for a file in `folder`."""
     spec = DatasetSpec(path=str(data))
     source = Source(read_table(data, spec, Request(everything=True)), spec)
-    draft = _survey(source, Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix())
-    faults = list(draft.unclear)
-    for attempt in _attempts(draft):
-        text = _write(attempt, draft, data)
+    found = survey(source)
+    place = {"path": Path(os.path.relpath(data.resolve(), folder.resolve())).as_posix()}
+    place |= {"sheet": source.table.layout.sheet} if source.table.layout.sheet else {}
+    faults = list(found.unclear)
+    for choice in _choices(found):
+        text = _write(choice, found, data.name, place)
         config = load_dict(read_yaml(text).value, folder)
         try:
             if problems := config.all_problems():
@@ -94,81 +58,18 @@ def starter(data: Path, folder: Path) -> str:
     )
 
 
-def _survey(source: Source, path: str) -> Draft:
-    table = source.table
-    draft, rows = Draft(path, table.layout.sheet), len(table.row_numbers)
-    moments = [
-        next((n for n in table.header if fold(n) in names), "")
-        for names in (("n",), ("mean", "m"), ("sd",))
-    ]
-    draft.summary = tuple(moments) if all(moments) else ()
-    for position, column in table.columns.items():
-        name = table.header[position]
-        if table.header.count(name) > 1 or name in draft.summary:
-            continue
-        if looks_like_subject(name):
-            counts = np.bincount(identities(source, name) + 1)[1:]
-            if len(counts) > 1 and np.median(counts) > 1 and not draft.cluster:
-                draft.cluster = name
-            continue
-        coded, missing = column.coded(), source.missing(name)
-        texts = [text for text in map(cell_text, coded.values[:2000]) if text not in missing]
-        numeric = 2 * sum(as_number(text.replace(",", ".")) is not None for text in texts) > len(
-            texts
-        )
-        candidate = Candidate(name, column.label, numeric=numeric)
-        few = 2 <= len(texts) <= (7 if numeric and not column.value_labels else 30)
-        is_factor = few and (2 * len(texts) <= rows or bool(draft.summary))
-        is_factor |= bool(draft.summary) or (
-            len(texts) <= _MOST_LEVELS and bool(GROUP_NAME.search(fold(name)))
-        )
-        try:
-            if is_factor:
-                factor = categories(source, name)
-                counts = np.bincount(factor.codes + 1, minlength=len(factor.levels) + 1)[
-                    1:
-                ].tolist()
-                candidate.counts = {
-                    level: n for level, n in zip(factor.levels, counts, strict=True) if n
-                }
-                candidate.ordered = factor.ordered
-                draft.factors += [candidate] * (len(candidate.counts) > 1)
-            if numeric and len(texts) > 2:
-                values = source.numbers(name)
-                is_counter = rows > 5 and np.array_equal(np.sort(values), np.arange(1, rows + 1))
-                draft.outcomes += [candidate] * (not is_counter)
-        except InputError as error:
-            draft.unclear.append(error.problems[0].message)
-    draft.factors.sort(
-        key=lambda c: (
-            not GROUP_NAME.search(fold(c.name)),
-            c.numeric and not any(as_number(v) is None for v in c.counts),
-            len(c.counts) > _MOST_LEVELS,
-            len(c.counts) < 3,
-        )
-    )
-    draft.outcomes.sort(key=lambda c: (bool(c.counts), bool(_BACKGROUND.match(fold(c.name)))))
-    return draft
-
-
-def _attempts(draft: Draft) -> list[Draft]:
+def _choices(found: Survey) -> Iterator[Choice]:
     """From the likeliest analysis down to simpler ones."""
-    attempts = []
-    for factors in [*([factor] for factor in draft.factors[:4]), []]:
-        free = [c for c in draft.outcomes if c not in factors]
-        measures = [c for c in free if not c.counts and not _BACKGROUND.match(fold(c.name))] or free
-        choices = [measures[:_MOST_OUTCOMES], *([c] for c in free[:4])]
-        if draft.summary:
-            choices = [[Candidate("outcome", "")]]
-        attempts += [
-            replace(draft, factors=factors, outcomes=outcomes) for outcomes in choices if outcomes
-        ]
-        binary = [c for c in draft.factors if len(c.counts) == 2 and c not in factors and not free]
-        attempts += [
-            replace(draft, factors=factors, outcomes=[c], event=list(c.counts)[-1])
-            for c in binary[-1:]
-        ]
-    return attempts
+    for factors in [*([factor] for factor in found.factors[:4]), []]:
+        free = [c for c in found.outcomes if c not in factors]
+        binary = [c for c in found.factors if len(c.counts) == 2 and c not in factors]
+        if found.summary:
+            yield Choice(factors, [Candidate("outcome")])
+        elif free:
+            yield Choice(factors, ([c for c in free if c.is_measure] or free)[:_MOST_OUTCOMES])
+            yield from (Choice(factors, [outcome]) for outcome in free[:4])
+        elif binary:
+            yield Choice(factors, binary[-1:], event=list(binary[-1].counts)[-1])
 
 
 def _names(names: list[str]) -> str:
@@ -188,22 +89,20 @@ def _level_lines(factor: Candidate, used: bool) -> list[str]:
     return [f"      {line}" if used else f"      # {line}"]
 
 
-def _write(chosen: Draft, everything: Draft, data: Path) -> str:
-    name = re.sub(r"\W+", "_", data.name.split(".")[0]).strip("_")[:60] or "study"
+def _write(chosen: Choice, everything: Survey, file: str, place: dict[str, str]) -> str:
+    name = re.sub(r"\W+", "_", file.split(".")[0]).strip("_")[:60] or "study"
     lines = [
-        _comment(f"A first config for {data.name}. Check the guesses below, then: contrastkit run"),
-        f"title: {yaml_text(data.name)}",
+        _comment(f"A first config for {file}. Check the guesses below, then: contrastkit run"),
+        f"title: {yaml_text(file)}",
         "formats: [html, pdf]  # also docx and xlsx",
         "",
         "datasets:",
         f"  {name}:",
-        f"    path: {yaml_text(chosen.path)}",
+        *(f"    {key}: {yaml_text(value)}" for key, value in place.items()),
     ]
-    if chosen.sheet:
-        lines.append(f"    sheet: {yaml_text(chosen.sheet)}")
-    if chosen.summary:
+    if everything.summary:
         lines.append(
-            "    summary: {{n: {}, mean: {}, sd: {}}}".format(*map(yaml_text, chosen.summary))
+            "    summary: {{n: {}, mean: {}, sd: {}}}".format(*map(yaml_text, everything.summary))
         )
     if everything.factors:
         lines.append("    levels:  # in order; the first is the reference")
@@ -232,9 +131,9 @@ def _write(chosen: Draft, everything: Draft, data: Path) -> str:
         lines.append(f"    {key}: {_names([c.name for c in used])}{hint}")
     if chosen.event:
         lines += ["    family: binomial", f"    event: {yaml_text(chosen.event)}"]
-    if chosen.cluster:
+    if everything.cluster:
         lines.append(
-            f"    cluster: {yaml_text(chosen.cluster)}  # it repeats, so rows are not independent"
+            f"    cluster: {yaml_text(everything.cluster)}  # it repeats, so rows are not independent"
         )
     schemes = ["dummy"]
     if chosen.factors:
@@ -242,7 +141,7 @@ def _write(chosen: Draft, everything: Draft, data: Path) -> str:
         schemes += ["effects", "cell_means"]
         if (
             len(factor.counts) > 2
-            and all(as_number(level) is not None for level in factor.counts)
+            and factor.has_numeric_levels
             and fold(factor.name).startswith(("dose", "day", "time", "week"))
         ):
             schemes += ["sequential", "polynomial"]
