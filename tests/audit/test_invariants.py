@@ -116,4 +116,4 @@ def test_too_few_codes_are_fitted_and_fail_with_the_reason(codes):
     assert result.fits.r2[0] == pytest.approx(24 / 152)
     assert set(failed.scheme) == {"short"} and "column_space" in set(failed.check)
     assert failed.reason.str.contains("1 independent column").all()
-    assert "A check failed" in result.to_html()
+    assert all(words in result.to_html() for words in ("A check failed", "those of the full model"))

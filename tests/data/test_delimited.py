@@ -38,6 +38,7 @@ SAVED = {
     "all quoted": each_line(lambda line: '"' + line.replace(",", '", "') + '"'),
     "thousands": lambda t: t.replace("1006.75", '"1,006.75"'),
     "line break in a cell": lambda t: t.replace("4.25,x", '4.25,"one\ntwo"'),
+    "cell that ends a line": lambda t: t.replace("4.25,x", '4.25,"a comment\n"'),
     "repeated unused name": each_line(lambda line: line + ",note"),
     "qualtrics": lambda t: t.replace(
         "note\n", 'note\nGroup,How sure?,Note\n"{""ImportId"":""g""}",a,b\n'
@@ -151,3 +152,24 @@ def test_doses_with_decimal_commas_are_a_trends_scores(tmp_path, doses, dataset)
     )
     outcome, _ = analyse_file(write(tmp_path, "g;y\n" + rows), dataset, schemes="polynomial")
     assert outcome.tables.coefficients[2].estimate == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("last", "factors", "n"),
+    [
+        ("Sum,a,3", "g", 10),
+        ("Max,a,3\nTotal,,40", "g", 10),
+        ("Average,,3", [], 9),
+        ("Mean,,3\nStd Dev,,1", [], 9),
+    ],
+)
+def test_summary_lines_are_told_from_data(tmp_path, last, factors, n):
+    rows = "".join(f"Fall,{line}\n" for line in NINE_CSV.splitlines()[1:])
+    outcome, _ = analyse_file(write(tmp_path, f"term,g,y\n{rows}{last}\n"), factors=factors)
+    assert outcome.tables.fits[0].n == n
+    assert "row 11" in refusal(analyse_file, write(tmp_path, f"term,g,y\n{rows}Total,a,57\n"))
+
+
+def test_an_extra_field_is_not_taken_for_row_names(tmp_path):
+    text = '"id","g","y"\n' + "".join(f"{i},{i % 2},{i},5\n" for i in range(8))
+    assert "4 values in row 2" in refusal(analyse_file, write(tmp_path, text))

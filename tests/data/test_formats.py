@@ -153,9 +153,14 @@ def test_what_an_rds_file_declares(tmp_path):
         d$y <- structure(c(1, 2, 3, 4, 5, 9, 9, 10, 14, 5, -99), class = spss,
                          na_range = c(-99, -90), label = "tooth length")
         d$z <- scale(1:11); d$f <- addNA(factor(c(rep("u", 10), NA)))
+        d$s <- structure(c(rep(c("u", "v", "w"), each = 3), NA, NA),
+                         class = spss[-1], labels = c(U = "u"))
+        d$t <- as.POSIXct("2020-01-01 09:30", tz = "UTC") + 3600 * c(rep(0:2, each = 3), NA, NA)
         saveRDS(d, "d.rds")"""
     (tmp_path / "make.R").write_text(script)
     command(tmp_path, "Rscript", "make.R")
     outcome, _ = analyse_file(tmp_path / "d.rds")
     assert (groups_of(outcome), outcome.label) == (IN_CODE_ORDER, "tooth length")
     assert groups_of(analyse_file(tmp_path / "d.rds", factors="day")[0])[0] == ("2020-01-01", 3, 2)
+    assert groups_of(analyse_file(tmp_path / "d.rds", factors="s")[0])[2] == ("w", 3, 11)
+    assert "09:30" in groups_of(analyse_file(tmp_path / "d.rds", factors="t")[0])[0][0]

@@ -125,3 +125,9 @@ def test_a_summary_table_may_not_count_people_twice(extra, factors, words):
     assert words in refusal(compare, cells, summary={}, outcomes="y", factors=factors)
     pooled = compare(cells[["g", "n", "mean", "sd"]], summary={}, outcomes="y", factors="g")
     assert "pooled_rows" in set(pooled.findings.kind)
+
+
+def test_a_typed_thousand_is_not_one():
+    frame = NINE.assign(d=[1, 1, 1000] * 3)
+    assert compare(frame, outcomes="y", covariates="d", missing={"y": "1,000"}).fits.n[0] == 9
+    assert 'has "1,000"' in refusal(compare, frame, outcomes="y", keep={"d": "1,000"})

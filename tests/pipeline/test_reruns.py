@@ -102,3 +102,30 @@ def test_cold_runs_are_byte_identical_whatever_the_cores(tmp_path):
     )
     assert "one/report.pdf" in first and "many/outcomes/21-y20.html" in first
     assert [name for name in first if first[name] != second[name]] == []
+
+
+def test_a_dry_run_of_another_config_leaves_no_trace(tmp_path):
+    snakemake = ("snakemake", "-c1", "-s", ROOT / "Snakefile", "--configfile", "config.yaml")
+    write_config(tmp_path)
+    command(tmp_path, *snakemake)
+    before = snapshot(tmp_path / "results")
+    write_config(tmp_path, {"a": {"outcomes": "y"}})
+    command(tmp_path, *snakemake, "--dry-run")
+    write_config(tmp_path)
+    command(tmp_path, *snakemake)
+    assert snapshot(tmp_path / "results")["a/tables/fits.csv"] == before["a/tables/fits.csv"]
+
+
+def test_damaged_results_are_remade_and_a_shared_folder_is_recognised(tmp_path):
+    results = tmp_path / "results"
+    write_config(tmp_path)
+    run(tmp_path)
+    (results / "a" / "report.html").write_text("")
+    run(tmp_path)
+    assert "Verdict" in (results / "a" / "report.html").read_text("utf-8")
+    for name in (".contrastkit", "_earlier"):
+        shutil.rmtree(results / name)
+    (tmp_path / "d.csv").unlink()
+    run(tmp_path, status=2)
+    assert not (results / "a").exists()
+    assert [path.name for path in (results / "_earlier").iterdir()] == ["a.1"]

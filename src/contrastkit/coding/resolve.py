@@ -11,7 +11,7 @@ from contrastkit.coding.custom import from_codes, from_hypotheses
 from contrastkit.coding.named import WEIGHTS, codes_for
 from contrastkit.config import schemes
 from contrastkit.config.spec import CodingSpec, SchemeSpec
-from contrastkit.config.text import as_number, only_match
+from contrastkit.config.text import as_number, only_match, typed_number
 from contrastkit.errors import InputError, Key, Problems, listing, quote, suggestion
 
 
@@ -81,15 +81,11 @@ def named(
     )
 
 
-def _value(level: str) -> float | None:
-    return as_number(level.replace(",", "."))
-
-
 def _levels(names: Iterable[str], factor: Factor, key: Key) -> list[int]:
     problems, found = Problems(), []
     for name in names:
         known = [*factor.levels, *factor.empty]
-        equal = [level for level in known if _value(level) == _value(name) is not None]
+        equal = [level for level in known if typed_number(level) == typed_number(name) is not None]
         level = only_match(name, known) or (equal[0] if len(equal) == 1 else None)
         if level is None:
             hint = suggestion(name, factor.levels)
@@ -146,7 +142,7 @@ def _scores(spec: CodingSpec, factor: Factor, order: tuple[int, ...]) -> tuple[f
                 key=("scores",),
             )
         return spec.scores
-    values = [_value(factor.levels[level]) for level in order]
+    values = [as_number(factor.levels[level].replace(",", ".")) for level in order]
     if spec.scheme == schemes.EQUALLY_SPACED or None in values:
         return tuple(float(position + 1) for position in range(len(order)))
     scores = tuple(value or 0.0 for value in values)

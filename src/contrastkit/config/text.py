@@ -63,6 +63,15 @@ def as_number(text: str) -> float | None:
     return float(text) if PLAIN_NUMBER.fullmatch(text) else None
 
 
+def typed_number(text: str) -> float | None:
+    """Also with a decimal comma, unless that could as well separate thousands."""
+    return (
+        None
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text)
+        else as_number(text.replace(",", "."))
+    )
+
+
 def number_text(value: float) -> str:
     return str(int(value)) if value == int(value) and abs(value) < 1e16 else repr(float(value))
 

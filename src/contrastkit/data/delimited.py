@@ -18,9 +18,10 @@ from contrastkit.config.text import clean, decode
 from contrastkit.data import numbers
 from contrastkit.data.grid import (
     FOOTER_ROWS,
+    TOTAL_WORDS,
     Header,
     find_header,
-    footer_length,
+    first_word,
     is_blank,
     proven_marks,
     table_from_grid,
@@ -103,7 +104,9 @@ def _find_head(text: str, spec: DatasetSpec, request: Request, count: int) -> He
     for delimiter in [spec.delimiter] if spec.delimiter else dict.fromkeys([*present, ";", " "]):
         rows = list(islice(_rows(top, delimiter), count))
         header = find_header(rows, request, spec.header_row)
-        if top.startswith('"') and _has_row_names(rows, header):
+        if all(line[:1] in '"' for line in top.splitlines()[:count]) and _has_row_names(
+            rows, header
+        ):
             header = header._replace(names=["", *header.names])
         heads.append(Head(delimiter, rows, header))
         if delimiter in present and heads[-1].header.matches == request.size > 1:
@@ -157,20 +160,20 @@ def _read_irregular(source: str, text: str, head: Head, request: Request) -> Tab
             )
     layout = Layout("text", delimiter=head.delimiter)
     table = table_from_grid(source, grid, head.header, request, layout)
+    if spanning := sum(
+        any("\n" in cell for cell in row) for row in grid[head.header.first_data_row :]
+    ):
+        table.notes.append(f"Quoted text runs over several lines in {counted(spanning, 'row')}.")
     if short:
         table.notes.append(f"{counted(short, 'row')} ended early; the rest was read as blank.")
     return table
 
 
 def _swallows_rows(cell: str, delimiter: str, width: int) -> bool:
-    return (
-        width > 1
-        and all(
-            line.count(delimiter) == width - 1
-            for line in cell.splitlines()[1:-1] or cell.splitlines()[1:]
-        )
-        and f"{delimiter} " not in cell
-    )
+    """Whether a cell's inner lines are shaped like rows of the table, and not like prose."""
+    inner = cell.splitlines()[1:-1]
+    like_rows = all(line.count(delimiter) == width - 1 for line in inner)
+    return width > 1 and bool(inner) and like_rows and f"{delimiter} " not in cell
 
 
 def _number_types(
@@ -208,7 +211,8 @@ def _read_regular(
     if max(map(len, head.data)) != len(header.names):
         return None
     last_lines = raw[-1 << 16 :].decode(errors="replace").splitlines()[-FOOTER_ROWS:]
-    if footer_length([row for row in _rows("\n".join(last_lines), delimiter) if not is_blank(row)]):
+    has_totals = TOTAL_WORDS & set(map(first_word, _rows("\n".join(last_lines), delimiter)))
+    if has_totals and not request.is_text(header.names[0]):
         return None
     # A file that ends within its top rows is parsed whole by the careful route.
     types, mark = _number_types(head, wanted, spec) if len(head.rows) >= _HEAD_ROWS else ({}, ".")

@@ -1,7 +1,7 @@
 """Finds the table inside a grid of cells, as a sheet or a text file holds it."""
 
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,9 +15,8 @@ from contrastkit.results.recipe import Layout
 Grid = Sequence[Sequence[Any]]
 HEADER_SEARCH_ROWS = 100
 FOOTER_ROWS = 8
-_FOOTER_WORDS = {"total", "totals", "grand total", "sum", "mean"}
-TOTAL_WORDS = _FOOTER_WORDS | {"average", "overall", "all"}
-_FOOTER_COMPANY = TOTAL_WORDS | {"sd", "se", "sem", "median", "min", "max", "n", "count"}
+_SURE_TOTALS = {"total", "totals", "grand total", "mean"}
+TOTAL_WORDS = _SURE_TOTALS | {"sum", "average", "overall", "all"}
 _SURVEY_HEADINGS = {("startdate", "start date"), ("responseid", "response id")}
 
 
@@ -81,14 +80,18 @@ def is_blank(row: Sequence[Any]) -> bool:
     return all(as_cell(cell) == "" for cell in row)
 
 
-def footer_length(rows: Grid) -> int:
-    """How many final rows start with a word such as Total or Mean that no other row has."""
-    labels = [fold(texts(row[:1])[0]).rstrip(":") if row else "" for row in rows[-FOOTER_ROWS:]]
-    footer = list(takewhile(_FOOTER_COMPANY.__contains__, reversed(labels)))
-    if not _FOOTER_WORDS & set(footer) or len(set(footer)) < len(footer):
-        return 0
-    others = {fold(texts(row[:1])[0]) for row in rows[: -len(footer)] if row}
-    return 0 if others & set(footer) else len(footer)
+def first_word(row: Sequence[Any]) -> str:
+    return fold(texts(row[:1])[0]).rstrip(":") if row else ""
+
+
+def _footer(rows: Grid) -> Grid:
+    """The final rows from one that starts with a word such as Total, if no other row does so."""
+    last = [first_word(row) for row in rows[-FOOTER_ROWS:]]
+    words = list(dropwhile(lambda word: word not in TOTAL_WORDS, last))
+    if not words or any(as_number(word) is not None for word in words):
+        return []
+    above = {first_word(row) for row in rows[: -len(words)]} - {""}
+    return [] if above & set(words) else rows[-len(words) :]
 
 
 def table_from_grid(
@@ -96,13 +99,21 @@ def table_from_grid(
 ) -> Table:
     filled = [i for i in range(header.first_data_row, len(grid)) if not is_blank(grid[i])]
     rows, notes = [grid[index] for index in filled], header.notes()
+    factors, doubt = [i for i, name in enumerate(header.names) if request.is_text(name)], ""
     # In a factor's own column such a word may be a level, which is for the user to say.
-    in_factor = bool(header.names) and request.is_text(header.names[0])
-    if not in_factor and (footer := footer_length(rows)):
-        words = listing(texts(row[:1])[0] for row in rows[-footer:])
-        notes.append(f"Skipped {counted(footer, 'summary line')} under the data ({words}).")
-        layout = layout._replace(end=filled[-footer])
-        del filled[-footer:], rows[-footer:]
+    if footer := _footer(rows) if 0 not in factors else []:
+        words, first = listing(texts(row[:1])[0] for row in footer if row), filled[-len(footer)]
+        if not factors or all(any(is_blank(row[i : i + 1]) for i in factors) for row in footer):
+            notes.append(
+                f"Skipped {counted(len(footer), 'summary line')} under the data ({words})."
+            )
+            layout = layout._replace(end=first)
+            del filled[-len(footer) :], rows[-len(footer) :]
+        elif first_word(footer[0]) in _SURE_TOTALS and not request.everything:
+            doubt = (
+                f"{source}, row {first + 1}: {words} looks like a summary line under the data. "
+                "Delete it or, if it is data, give it another name."
+            )
     columns = {
         position: from_cells(row[position] if position < len(row) else "" for row in rows)
         for position in request.select(header.names)
@@ -110,4 +121,4 @@ def table_from_grid(
     numbers = np.array(filled, np.int32) + 1
     layout = layout._replace(skip=header.first_data_row)
     marks = proven_marks(rows)
-    return Table(source, header.names, columns, numbers, layout, notes, marks)
+    return Table(source, header.names, columns, numbers, layout, notes, marks, doubt)

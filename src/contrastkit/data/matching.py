@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from contrastkit.config.text import as_number, fold
+from contrastkit.config.text import as_number, fold, typed_number
 
 # A sign, or a bare decimal point, counts only where no word or number stands before it.
 _EMBEDDED_NUMBER = re.compile(
@@ -39,7 +39,7 @@ class Matcher:
         for text in self.typed:
             self.loose.setdefault(fold(text), []).append(text)
             # 1 also stands for 1.0, but only if the file has no 1 to tell it from.
-            value = as_number(text.replace(",", "."))
+            value = typed_number(text)
             if value is not None and text not in present:
                 self.loose.setdefault(value, []).append(text)
 

@@ -55,7 +55,8 @@ def _column(vector: Any, name: str, as_numbers: bool) -> Column:
         coded = from_cells([None, *np.ma.asarray(attributes["levels"]).tolist()]).coded()
         return Column(coded._replace(codes=coded.codes[values.filled(0)]), ordered=True)
     if values.dtype.kind not in "iuf":
-        column = from_cells(values.tolist())
+        gone = np.asarray(attributes.get("na_values", ())).tolist()
+        column = from_cells(None if value in gone else value for value in values.tolist())
     else:
         numbers = np.ma.filled(values.astype(np.float64), np.nan)
         low, high = attributes.get("na_range", (np.nan, np.nan))
@@ -65,10 +66,13 @@ def _column(vector: Any, name: str, as_numbers: bool) -> Column:
         array = pa.array(np.where(declared, np.nan, numbers), from_pandas=True)
         if "Date" in classes and not as_numbers:
             array = array.cast(pa.int32(), safe=False).cast(pa.date32())
+        elif "POSIXct" in classes and not as_numbers:
+            zone = str(next(iter(attributes.get("tzone", ())), "")) or "UTC"
+            array = array.cast(pa.int64(), safe=False).cast(pa.timestamp("s", zone))
         column = from_arrow(array, as_numbers)
     column.label = clean(str(next(iter(attributes.get("label", ())), "")))
-    if (labels := attributes.get("labels")) is not None and labels.dims:
-        gone = set(np.asarray(attributes.get("na_values", ())).tolist())
+    if (labels := attributes.get("labels")) is not None and getattr(labels, "dims", None):
+        gone = np.asarray(attributes.get("na_values", ())).tolist()
         pairs = zip(labels.values.tolist(), labels[labels.dims[0]].values.tolist(), strict=True)
         column.value_labels = {
             as_cell(code): clean(text) for code, text in pairs if code not in gone and code == code

@@ -9,7 +9,7 @@ import numpy as np
 
 from contrastkit.arrays import Floats, Ints, Mask
 from contrastkit.config.spec import ALL_COLUMNS, DatasetSpec
-from contrastkit.config.text import as_number, fold
+from contrastkit.config.text import fold, typed_number
 from contrastkit.data import numbers
 from contrastkit.data.table import Cell, Coded, Column, Table, cell_text
 from contrastkit.errors import InputError, counted, listing, quote, suggestion
@@ -27,10 +27,10 @@ def as_stored(value: float) -> set[float]:
 class Missing:
     """The values that mean missing in one column."""
 
-    def __init__(self, declared: list[str]) -> None:
+    def __init__(self, declared: list[str], mark: str) -> None:
         self.declared = declared
         self.words = set(map(fold, declared))
-        values = (as_number(text.replace(",", ".")) for text in declared)
+        values = (typed_number(text) or numbers.parse(text, mark) for text in declared)
         self.numbers = {x for value in values if value is not None for x in as_stored(value)}
 
     def __contains__(self, cell: Cell) -> bool:
@@ -40,7 +40,7 @@ class Missing:
             return True
         if not self.declared:
             return False
-        return fold(cell) in self.words or as_number(cell.replace(",", ".")) in self.numbers
+        return fold(cell) in self.words or typed_number(cell) in self.numbers
 
 
 @dataclass
@@ -56,6 +56,10 @@ class Source:
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.table.header):
             self._positions.setdefault(fold(name), []).append(position)
+
+    @property
+    def _usual_mark(self) -> str:
+        return self.spec.decimal or ("," if self.table.layout.delimiter == ";" else ".")
 
     def has(self, name: str) -> bool:
         return fold(name) in self._positions
@@ -92,7 +96,7 @@ class Source:
         if declared and self.has(name) and not self.setting(self.spec.indicators, name):
             words, labels = set(map(fold, declared)), self.column(name).value_labels
             declared += [cell_text(code) for code, label in labels.items() if fold(label) in words]
-        return Missing(declared)
+        return Missing(declared, self._usual_mark)
 
     def note(self, text: str) -> None:
         if text not in self.table.notes:
@@ -169,9 +173,8 @@ class Source:
     def texts(self, coded: Coded) -> list[str]:
         """Each distinct value as text. Numbers with decimal commas are spelled with points."""
         texts = [cell_text(value) for value in coded.values]
-        mark = self.spec.decimal or ("," if self.table.layout.delimiter == ";" else ".")
         typed = {v for v in coded.values if isinstance(v, str) and v not in numbers.MISSING_WORDS}
-        if mark == "." or any(numbers.parse(text, ",") is None for text in typed):
+        if self._usual_mark == "." or any(numbers.parse(text, ",") is None for text in typed):
             return texts
         ungrouped = str.maketrans(",", ".", "." if self.spec.decimal else "")
         return [text.translate(ungrouped) if text in typed else text for text in texts]

@@ -125,7 +125,7 @@ class Job:
             if stamp.files:
                 shelf.discard()
                 if step in _DONE:
-                    print(f"{PROGRESS}{name}: {_DONE[step]}", flush=True)
+                    print(f"{PROGRESS}{name}: {_DONE[step]}\n", end="", flush=True)  # One write.
 
     def _fit(self, name: str, stamp: Stamp, workers: int) -> "Saved":
         from contrastkit.pipeline import fitting, saved

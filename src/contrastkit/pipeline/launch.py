@@ -32,7 +32,8 @@ class Snakemake:
             json.dump(arguments, orders)
         with os.fdopen(self._chatter, "rb") as lines:
             try:
-                yield from lines
+                # Yielding from the file itself would close it on an interrupt.
+                yield from iter(lines.readline, b"")
             except BaseException:
                 os.kill(self._pid, signal.SIGINT)
                 lines.read()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from contrastkit.errors import Problem, locate
-from contrastkit.pipeline.hashing import hash_values
+from contrastkit.pipeline.hashing import hash_bytes, hash_file, hash_values
 from contrastkit.pipeline.store import Store
 
 RULES = {
@@ -45,8 +45,11 @@ class Plan:
     def load(store: Store) -> "Plan":
         return Plan(**json.loads(store.plan_file.read_bytes()))
 
-    def save(self, store: Store) -> None:
-        store.write_private(store.plan_file, json.dumps(vars(self)).encode())
+    def save(self, store: Store, only_if_changed: bool) -> None:
+        """A newly saved plan tells Snakemake that the results it was asked for are out of date."""
+        content = json.dumps(vars(self)).encode()
+        if not only_if_changed or hash_file(store.plan_file) != hash_bytes(content):
+            store.write_private(store.plan_file, content)
 
     def steps(self, rule: str | None = None) -> list[str]:
         wanted = ("fit", "script", *self.formats)

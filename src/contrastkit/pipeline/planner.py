@@ -1,5 +1,6 @@
 """From a config to a plan, and from the stamps to the jobs that must run."""
 
+import os
 from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
@@ -143,9 +144,9 @@ def begin(config: Config, store: Store) -> Run:
             raise InputError(*map(config.locate, config.all_problems()))
         _refuse_inputs_among_outputs(config, store)
         plan, lock = make_plan(config), store.lock()
+        store.adopt()
         fits, finished = _clear_markers(plan, store)
-        if not finished or not store.plan_file.exists():
-            plan.save(store)
+        plan.save(store, only_if_changed=finished)
     except OSError as error:
         raise InputError(cannot_write(store.output, error)) from None
     return Run(plan, plan.summary_fingerprint(fits), finished, lock)
@@ -198,7 +199,9 @@ def _disown(config: Config, store: Store) -> None:
     from contrastkit.pipeline.verdict import publish_config_failure
 
     stamp = store.stamp(ROOT, SUMMARY)
-    if stamp and stamp.facts.get("config") == str(config.folder / config.source):
+    if stamp and stamp.facts.get("config") == os.path.relpath(
+        config.folder / config.source, store.output
+    ):
         with store.lock():
             marker(store, VERDICT).unlink(missing_ok=True)
             publish_config_failure(

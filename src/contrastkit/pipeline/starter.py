@@ -132,9 +132,7 @@ def _write(chosen: Choice, everything: Survey, file: str, place: dict[str, str])
     if chosen.event:
         lines += ["    family: binomial", f"    event: {yaml_text(chosen.event)}"]
     if everything.cluster:
-        lines.append(
-            f"    cluster: {yaml_text(everything.cluster)}  # it repeats, so rows are not independent"
-        )
+        lines.append(f"    cluster: {yaml_text(everything.cluster)}  # it repeats across rows")
     schemes = ["dummy"]
     if chosen.factors:
         factor = chosen.factors[0]

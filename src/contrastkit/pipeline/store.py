@@ -22,6 +22,8 @@ STATE, EARLIER = ".contrastkit", "_earlier"
 ROOT = ""
 """The owner of the files that belong to no one analysis."""
 SUMMARY = "summary"
+EDITABLE = (".docx", ".xlsx")
+"""Files that users may edit in place."""
 
 
 @dataclass
@@ -97,7 +99,26 @@ class Store:
         stamp, folder = self.stamp(owner, step), self.output / owner
         if stamp is None or stamp.retry or stamp.fingerprint != fingerprint:
             return False
-        return all((folder / name).is_file() for name in stamp.files)
+        return all(
+            (folder / name).is_file()
+            if name.endswith(EDITABLE)
+            else hash_file(folder / name) == written
+            for name, written in stamp.files.items()
+        )
+
+    def adopt(self) -> None:
+        """In a folder that came without its stamps, the manifest says which files are ours."""
+        path = self.output / "manifest.json"
+        if self.owners() or not path.is_file():
+            return
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            manifest = json.loads(path.read_bytes())
+            top = {"index.html": manifest["index_sha256"], path.name: hash_file(path)}
+            for name, record in manifest["analyses"].items():
+                if Path(name).name == name and not name.startswith("."):
+                    self._write_stamp(name, "fit", Stamp("", dict(record.get("files", {}))))
+            if self.stamp(ROOT, SUMMARY) is None:
+                self._write_stamp(ROOT, SUMMARY, Stamp("", top))
 
     def publish(
         self, owner: str, step: str, stamp: Stamp, files: Iterable[tuple[str, bytes]]
@@ -197,6 +218,11 @@ def _try_lock(file: IO[bytes], kind: int) -> bool:
 
 
 def cannot_write(output: Path, error: OSError) -> str:
+    if isinstance(error, NotADirectoryError | FileExistsError):
+        return (
+            f"Cannot write to {output}: a file stands where a folder must go "
+            f"({error.filename}). Move it."
+        )
     return (
         f"Cannot write to {output}: {error.strerror or error}. Mend that, or choose another folder "
         "with --output, and run again."

@@ -1,6 +1,7 @@
 """The last step: the index, the manifest and the exit status."""
 
 import json
+import os
 import platform
 from collections import Counter
 from pathlib import Path
@@ -94,7 +95,7 @@ def conclude(plan: Plan, store: Store) -> int:
         "status": status,
         "lines": lines,
         "page": f"{only}/report.html" if only else "index.html",
-        "config": plan.config["path"],
+        "config": os.path.relpath(plan.config["path"], store.output),
     }
     fingerprint = plan.summary_fingerprint(
         {e.name: e.fingerprint for e in entries if e.name in plan.data}

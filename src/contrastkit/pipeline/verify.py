@@ -14,7 +14,7 @@ from contrastkit.parallel import parallel_map
 from contrastkit.pipeline import fitting
 from contrastkit.pipeline.hashing import hash_bytes, hash_file
 from contrastkit.pipeline.locations import LOCAL_NOTE
-from contrastkit.pipeline.store import Store
+from contrastkit.pipeline.store import EDITABLE, Store
 from contrastkit.pipeline.verdict import FORMAT_VERSION
 
 TOLERANCE = 1e-7
@@ -30,7 +30,6 @@ _NOT_COMPARED = {
     "config",
     "deviation",
 }
-_MEANT_FOR_EDITING = (".docx", ".xlsx")
 
 
 class Remark(NamedTuple):
@@ -144,7 +143,7 @@ def _verify_analysis(
         elif content is None:
             problems += is_table
             yield int(is_table), f"{'MISSING TABLE:' if is_table else 'note: there is no'} {file}"
-        elif file.endswith(_MEANT_FOR_EDITING):
+        elif file.endswith(EDITABLE):
             yield 0, f"note: {file} has been edited"
         else:
             problems += 1

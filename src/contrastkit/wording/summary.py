@@ -88,7 +88,7 @@ def _model_string(fit: FitSummary, robust: bool) -> str:
 def apa(phrases: Phrases, tables: Tables, neutral: Fit, digits: int) -> list[str]:
     """The classical test of the whole model is left out where the user asked for robust errors."""
     whole = _model_string(neutral.summary(""), neutral.errors != CLASSICAL)
-    lines = [f"Model: {whole}"] if whole else []
+    lines = [f"Full model: {whole}"] if whole else []
     tests = (pair for pair in _type_3(phrases, tables) if pair[1].p == pair[1].p)
     lines += [f"{term_label(phrases, term)}: {_statistic(test)}" for term, test in tests]
     for variable, factor in enumerate(phrases.model.factors):
@@ -177,6 +177,11 @@ def methods(
     if model.factors:
         described = list(dict.fromkeys(_scheme_phrase(phrases, scheme) for scheme in fitted))
         text.append(f"The model was fitted with {'; with '.join(described)}.")
+    if short := [f'"{scheme.name}"' for scheme in fitted if not scheme.complete]:
+        text.append(
+            f"The codes of {joined(short)} define a smaller model; the degrees of freedom and "
+            "tests given here are those of the full model, with a mean for every group."
+        )
     if neutral.errors == CLUSTERED:
         text.append(
             f"Standard errors were clustered by {cluster} (CR1, {neutral.cluster_count} clusters)."
