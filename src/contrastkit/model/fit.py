@@ -99,10 +99,10 @@ class Fit:
         if rows.clusters is None or groups < 2:
             raise InputError(f"`cluster` has {counted(groups, 'value')}; it needs at least two.")
         cell = np.repeat(np.arange(len(rows.sizes)), rows.sizes)
-        scores = sum(
-            csr_array((residuals * column, (rows.clusters, cell))) @ self.table[:, index]
-            for index, column in enumerate([np.ones(1), *rows.columns])
-        )
+        scores = np.zeros((int(rows.clusters.max()) + 1, len(self.beta)))
+        for index, column in enumerate([np.ones(1), *rows.columns]):
+            sums = csr_array((residuals * column, (rows.clusters, cell)))
+            scores += np.asarray(sums @ self.table[:, index])
         half = scores @ self.solution.bread
         return np.asarray(half.T @ half * groups / (groups - 1) * (rows.n - 1) / self.df_resid)
 

@@ -1,6 +1,6 @@
 """Ridge and lasso on a scheme's own coefficients. A Normal prior's posterior mean is a ridge."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,7 +65,9 @@ class Penalised:
 
 def _lasso(x: Floats, y: Floats, amount: float) -> Floats:
     """Exact, through the dual: a least-squares problem with every variable between two bounds."""
-    from scipy.optimize import lsq_linear
+    from scipy import optimize
+
+    lsq_linear: Any = optimize.lsq_linear  # Its stubs take it for a module.
 
     # With X square, b = inv(X'X) (X'y - amount * s) for the s in [-1, 1] that leaves |Xb| least.
     inverse = np.linalg.inv(x)
