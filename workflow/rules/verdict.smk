@@ -1,3 +1,4 @@
+# Write index.html and the manifest. Only this rule fails on a failed check or bad input.
 rule verdict:
     input:
         pipeline.all_done(),
@@ -5,7 +6,6 @@ rule verdict:
         touch(pipeline.done("verdict")),
     log:
         pipeline.log("verdict"),
-    """Write index.html and the manifest. Only this rule fails on a failed check or bad input."""
     localrule: True
     conda:
         "../envs/contrastkit.yaml"
@@ -15,6 +15,7 @@ rule verdict:
         "{params.command} 2> {log:q}"
 
 
+# Let the command line, or another workflow's rule, ask for a table or a report by name.
 rule result_file:
     input:
         pipeline.done("verdict"),
@@ -26,7 +27,6 @@ rule result_file:
         pipeline.log("result_file", "{file}"),
     wildcard_constraints:
         file=pipeline.result_files(),
-    """Let the command line, or another workflow's rule, ask for a table or a report by name."""
     localrule: True
     conda:
         "../envs/contrastkit.yaml"
