@@ -173,9 +173,10 @@ class Analyst:
 
     def _evidence(self, name: str, sample: Sample, neutral: Fit) -> Evidence:
         """For summary input, a fit with each mean and each SD moved by its rounding."""
-        cells, fits, used = self.sampler.data.summary, [], np.unique(sample.picked)
+        cells = self.sampler.data.summary
         if cells is None:
             return Evidence(neutral, [])
+        fits, used = [], np.unique(sample.picked)
         for row, field in product(used, ("mean", "sd")):
             values = getattr(cells, field).copy()
             values[row] += getattr(cells, f"{field}_rounding")[row]

@@ -10,7 +10,7 @@ from contrastkit.errors import InputError
 from contrastkit.model.fit import Fit
 from contrastkit.model.inference import critical
 from contrastkit.model.means import level_rows, pair_differences, records
-from contrastkit.model.rows import stack
+from contrastkit.model.rows import change_of_design
 from contrastkit.model.scheme import Scheme
 from contrastkit.model.shrinkage import Penalised, Shrunk
 from contrastkit.results.tables import ShrunkCode, ShrunkMean, ShrunkPair, Tables
@@ -39,8 +39,7 @@ class Sensitivity:
             fits["ridge"] = problem.ridge(n * spec.ridge.penalty)._replace(covariance=None)
         if spec.lasso:
             fits["lasso"] = problem.lasso(n * spec.lasso.penalty)
-        q, r = np.linalg.qr(stack(fit.rows.blocks, self.neutral.table))
-        to_neutral = np.linalg.solve(r, q.T @ stack(fit.rows.blocks, fit.table))
+        to_neutral = change_of_design(fit.rows.blocks, fit.table, self.neutral.table)
         model = scheme.design.model
         terms = np.array(
             [

@@ -166,8 +166,7 @@ class Auditor:
 
 def natural_scale(fit: Fit, functionals: Floats) -> Floats:
     """How large these combinations would be if they moved the outcome by its usual spread."""
-    unscaled = ((functionals @ fit.solution.bread) * functionals).sum(axis=1)
-    return np.asarray(np.sqrt(unscaled * fit.rows.n) * fit.family.spread(fit.rows))
+    return np.asarray(np.sqrt(fit.unscaled(functionals) * fit.rows.n) * fit.family.spread(fit.rows))
 
 
 def _joint_test(fit: Fit, term: Term) -> float:

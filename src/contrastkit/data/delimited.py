@@ -100,13 +100,12 @@ def _rows(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]
 def _find_head(text: str, spec: DatasetSpec, request: Request, count: int) -> Head:
     top = "".join(islice(io.StringIO(text, newline=""), 10 * count))
     present = [mark for mark in DELIMITERS if mark in top and mark != " "]
+    starts_quoted = all(line[:1] in '"' for line in top.splitlines()[:count])
     heads = []
     for delimiter in [spec.delimiter] if spec.delimiter else dict.fromkeys([*present, ";", " "]):
         rows = list(islice(_rows(top, delimiter), count))
         header = find_header(rows, request, spec.header_row)
-        if all(line[:1] in '"' for line in top.splitlines()[:count]) and _has_row_names(
-            rows, header
-        ):
+        if starts_quoted and _has_row_names(rows, header):
             header = header._replace(names=["", *header.names])
         heads.append(Head(delimiter, rows, header))
         if delimiter in present and heads[-1].header.matches == request.size > 1:
@@ -137,7 +136,7 @@ def _read_irregular(source: str, text: str, head: Head, request: Request) -> Tab
         ) from None
     names = head.header.names
     width = max((i + 1 for i, name in enumerate(names) if name), default=0)
-    short = 0
+    short = spanning = 0
     for number, row in enumerate(
         grid[head.header.first_data_row :], head.header.first_data_row + 1
     ):
@@ -153,16 +152,16 @@ def _read_irregular(source: str, text: str, head: Head, request: Request) -> Tab
                 f"has only {len(row)} values in row {number}, and with spaces between values it "
                 "is unclear which is missing. Write NA in its place."
             )
-        if any("\n" in cell and _swallows_rows(cell, head.delimiter, width) for cell in row):
+        several_lines = [cell for cell in row if "\n" in cell]
+        spanning += bool(several_lines)
+        if any(_swallows_rows(cell, head.delimiter, width) for cell in several_lines):
             raise InputError(
                 f"has a quotation mark in row {number} that is not closed until a later row, so "
                 "the rows between would be lost. Close it, or remove it."
             )
     layout = Layout("text", delimiter=head.delimiter)
     table = table_from_grid(source, grid, head.header, request, layout)
-    if spanning := sum(
-        any("\n" in cell for cell in row) for row in grid[head.header.first_data_row :]
-    ):
+    if spanning:
         table.notes.append(f"Quoted text runs over several lines in {counted(spanning, 'row')}.")
     if short:
         table.notes.append(f"{counted(short, 'row')} ended early; the rest was read as blank.")

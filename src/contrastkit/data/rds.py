@@ -54,15 +54,13 @@ def _column(vector: Any, name: str, as_numbers: bool) -> Column:
     if "factor" in classes:
         coded = from_cells([None, *np.ma.asarray(attributes["levels"]).tolist()]).coded()
         return Column(coded._replace(codes=coded.codes[values.filled(0)]), ordered=True)
+    gone = np.asarray(attributes.get("na_values", ())).tolist()
     if values.dtype.kind not in "iuf":
-        gone = np.asarray(attributes.get("na_values", ())).tolist()
         column = from_cells(None if value in gone else value for value in values.tolist())
     else:
         numbers = np.ma.filled(values.astype(np.float64), np.nan)
         low, high = attributes.get("na_range", (np.nan, np.nan))
-        declared = np.isin(numbers, attributes.get("na_values", ())) | (
-            (low <= numbers) & (numbers <= high)
-        )
+        declared = np.isin(numbers, gone) | ((low <= numbers) & (numbers <= high))
         array = pa.array(np.where(declared, np.nan, numbers), from_pandas=True)
         if "Date" in classes and not as_numbers:
             array = array.cast(pa.int32(), safe=False).cast(pa.date32())
@@ -72,7 +70,6 @@ def _column(vector: Any, name: str, as_numbers: bool) -> Column:
         column = from_arrow(array, as_numbers)
     column.label = clean(str(next(iter(attributes.get("label", ())), "")))
     if (labels := attributes.get("labels")) is not None and getattr(labels, "dims", None):
-        gone = np.asarray(attributes.get("na_values", ())).tolist()
         pairs = zip(labels.values.tolist(), labels[labels.dims[0]].values.tolist(), strict=True)
         column.value_labels = {
             as_cell(code): clean(text) for code, text in pairs if code not in gone and code == code

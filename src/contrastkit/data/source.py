@@ -173,8 +173,10 @@ class Source:
     def texts(self, coded: Coded) -> list[str]:
         """Each distinct value as text. Numbers with decimal commas are spelled with points."""
         texts = [cell_text(value) for value in coded.values]
+        if self._usual_mark == ".":
+            return texts
         typed = {v for v in coded.values if isinstance(v, str) and v not in numbers.MISSING_WORDS}
-        if self._usual_mark == "." or any(numbers.parse(text, ",") is None for text in typed):
+        if any(numbers.parse(text, ",") is None for text in typed):
             return texts
         ungrouped = str.maketrans(",", ".", "." if self.spec.decimal else "")
         return [text.translate(ungrouped) if text in typed else text for text in texts]

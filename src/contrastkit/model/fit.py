@@ -100,8 +100,10 @@ class Fit:
             raise InputError(f"`cluster` has {counted(groups, 'value')}; it needs at least two.")
         cell = np.repeat(np.arange(len(rows.sizes)), rows.sizes)
         scores = np.zeros((int(rows.clusters.max()) + 1, len(self.beta)))
-        for index, column in enumerate([np.ones(1), *rows.columns]):
-            sums = csr_array((residuals * column, (rows.clusters, cell)))
+        columns: list[Floats] = [np.ones(1), *rows.columns]
+        for index, column in enumerate(columns):
+            weighted: Floats = residuals * column
+            sums = csr_array((weighted, (rows.clusters, cell)))
             scores += np.asarray(sums @ self.table[:, index])
         half = scores @ self.solution.bread
         return np.asarray(half.T @ half * groups / (groups - 1) * (rows.n - 1) / self.df_resid)
@@ -111,9 +113,11 @@ class Fit:
         variance = ((functionals @ self.covariance) * functionals).sum(axis=1)
         if self.errors == CLASSICAL:
             return np.asarray(np.sqrt(variance))
-        return self.robust_root(
-            variance, ((functionals @ self.solution.bread) * functionals).sum(1)
-        )
+        return self.robust_root(variance, self.unscaled(functionals))
+
+    def unscaled(self, functionals: Floats) -> Floats:
+        """The classical variances of these combinations, for a dispersion of one."""
+        return np.asarray(((functionals @ self.solution.bread) * functionals).sum(axis=1))
 
     def robust_root(self, variance: Floats, unscaled: Floats) -> Floats:
         """A robust variance of zero, as in a group without spread, gives no test at all."""

@@ -43,6 +43,12 @@ def stack(blocks: Floats, table: Floats) -> Floats:
     return np.asarray(blocks[:, :-1, :-1] @ table).reshape(-1, table.shape[2])
 
 
+def change_of_design(blocks: Floats, source: Floats, target: Floats) -> Floats:
+    """Maps coefficients of the `source` table to those of `target` that predict the same."""
+    q, r = np.linalg.qr(stack(blocks, target))
+    return np.asarray(np.linalg.solve(r, q.T @ stack(blocks, source)))
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     numbers: Ints

@@ -11,7 +11,7 @@ from contrastkit.arrays import Floats, kron
 from contrastkit.coding.coding import Coding
 from contrastkit.model.design import Design, functional
 from contrastkit.model.fit import Fit
-from contrastkit.model.rows import stack
+from contrastkit.model.rows import change_of_design
 from contrastkit.model.structure import Term, lay_out
 
 
@@ -167,6 +167,5 @@ class Scheme:
 
     def from_neutral(self, neutral: Fit) -> Floats:
         """Maps the neutral coefficients to this design's."""
-        blocks, cells = neutral.rows.blocks, neutral.rows.cells
-        q, r = np.linalg.qr(stack(blocks, self.design.table()[cells]))
-        return np.asarray(np.linalg.solve(r, q.T @ stack(blocks, neutral.table)))
+        table = self.design.table()[neutral.rows.cells]
+        return change_of_design(neutral.rows.blocks, neutral.table, table)
